@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hcfs/cache"
+	"hcfs/format"
 	"hcfs/index"
 	"hcfs/source"
 	"hcfs/table"
@@ -44,6 +45,11 @@ type Options struct {
 // A Catalog holds the open Files of one process.
 type Catalog struct {
 	Options
+
+	// Retract, if set before any File is opened, is called when bytes of a view
+	// that may have been read turn out to be wrong.
+	Retract func(Version)
+
 	cache    *cache.Cache
 	engine   *view.Engine
 	listings cache.Owner
@@ -99,7 +105,7 @@ type lazy[T any] struct {
 func (l *lazy[T]) get(create func() (T, error)) (_ T, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	defer view.Contain(&err)
+	defer format.Contain(&err)
 	if !l.made {
 		l.value, err = create()
 		l.made = err == nil

@@ -96,7 +96,7 @@ func (o *opened) identify(head []byte, name string, asked bool, file func() sour
 
 // try decodes the start of a file.
 func (o *opened) try(f *fileFormat, file source.File) error {
-	stream, err := f.stream(o.ctx, file)
+	stream, err := f.stream(o.ctx, file, o.catalog.cache)
 	if err != nil {
 		return err
 	}
@@ -165,10 +165,10 @@ func (o *opened) openStream(f *fileFormat, file source.File, stored bool) (forma
 	open := f.stream
 	if stored && f == lzop {
 		if hint, _ := o.sidecar(path.Base(o.path) + ".index"); hint != nil { // only a hint
-			open = func(ctx context.Context, f source.File) (format.Stream, error) { return lzo.OpenIndexed(ctx, f, hint) }
+			open = small(func(ctx context.Context, f source.File) (format.Stream, error) { return lzo.OpenIndexed(ctx, f, hint) })
 		}
 	}
-	stream, err := open(o.ctx, file)
+	stream, err := open(o.ctx, file, o.catalog.cache)
 	if err != nil || !stored || stream.Checksummed() {
 		return stream, err
 	}
@@ -176,7 +176,7 @@ func (o *opened) openStream(f *fileFormat, file source.File, stored bool) (forma
 	if err != nil || checked == file {
 		return stream, err
 	}
-	return open(o.ctx, checked)
+	return open(o.ctx, checked, o.catalog.cache)
 }
 
 // verified returns the stored bytes, checked against Hadoop's .crc file if there is one.

@@ -222,6 +222,9 @@ func (f *File) Watch(id uint64, retract func()) {
 }
 
 func (f *File) retract() {
+	if f.catalog.Retract != nil {
+		f.catalog.Retract(f.entry.Version)
+	}
 	f.mu.Lock()
 	watchers := slices.Collect(maps.Values(f.watchers))
 	f.mu.Unlock()

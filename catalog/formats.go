@@ -44,52 +44,59 @@ type fileFormat struct {
 	// footer marks a format that needs its size and reads from the end.
 	footer bool
 
-	stream  func(context.Context, source.File) (format.Stream, error)
+	stream  streamOpener
 	records func(context.Context, source.File) (*seqfile.File, error)
 	table   func(context.Context, source.File, *cache.Cache) (table.Table, error)
 }
 
+type streamOpener func(context.Context, source.File, *cache.Cache) (format.Stream, error)
+
+// small adapts a stream whose cursors need too little memory to count against the cache.
+func small(open func(context.Context, source.File) (format.Stream, error)) streamOpener {
+	return func(ctx context.Context, f source.File, _ *cache.Cache) (format.Stream, error) { return open(ctx, f) }
+}
+
 // formats is tried in order.
 var formats = []*fileFormat{
-	{name: "gzip", suffixes: []string{".gz", ".bgz", ".tgz"}, match: deflate.MatchGzip, stream: deflate.OpenGzip},
-	{name: "bzip2", suffixes: []string{".bz2"}, match: bzip2.Match, stream: bzip2.Open},
+	{name: "gzip", suffixes: []string{".gz", ".bgz", ".tgz"}, match: deflate.MatchGzip, stream: small(deflate.OpenGzip)},
+	{name: "bzip2", suffixes: []string{".bz2"}, match: bzip2.Match, stream: small(bzip2.Open)},
 	lzop,
 	{name: "zstd", suffixes: []string{".zst", ".zstd"}, match: zstd.Match, stream: openZstdOrLZ4},
 	{name: "xz", suffixes: []string{".xz"}, match: xz.Match, stream: xz.Open},
-	{name: "LZ4", suffixes: []string{".lz4"}, match: lz4.Match, stream: lz4.Open},
-	{name: "framed Snappy", suffixes: []string{".sz"}, match: snappy.MatchFramed, stream: snappy.OpenFramed},
-	{name: "snappy-java", match: snappy.MatchJava, stream: snappy.OpenJava},
+	{name: "LZ4", suffixes: []string{".lz4"}, match: lz4.Match, stream: small(lz4.Open)},
+	{name: "framed Snappy", suffixes: []string{".sz"}, match: snappy.MatchFramed, stream: small(snappy.OpenFramed)},
+	{name: "snappy-java", match: snappy.MatchJava, stream: small(snappy.OpenJava)},
 	{name: "SequenceFile", suffixes: []string{".seq", ".sequencefile"}, match: seqfile.Match, records: seqfile.Open},
 	{name: "ORC", suffixes: []string{".orc"}, match: orc.Match, matchTail: orcByTail, footer: true, table: orc.Open},
 	{name: "Parquet", suffixes: []string{".parquet", ".parq"}, match: parquet.Match, footer: true, table: parquet.Open},
 	{name: "Avro", suffixes: []string{".avro"}, match: avro.Match, table: avro.Open},
-	{name: "zlib", suffixes: []string{".deflate"}, match: deflate.MatchZlib, weak: true, stream: deflate.OpenZlib},
+	{name: "zlib", suffixes: []string{".deflate"}, match: deflate.MatchZlib, weak: true, stream: small(deflate.OpenZlib)},
 	hadoopBlocks(".snappy", "snappy", codec.Snappy),
 	hadoopBlocks(".lz4", "lz4", codec.LZ4),
 	hadoopBlocks(".lzo_deflate", "lzo", codec.LZO),
-	{name: "Snappy block", suffixes: []string{".snappy"}, match: snappy.MatchBare, weak: true, stream: snappy.OpenBare},
+	{name: "Snappy block", suffixes: []string{".snappy"}, match: snappy.MatchBare, weak: true, stream: small(snappy.OpenBare)},
 }
 
 // lzop has a name of its own because of its .lzo.index.
-var lzop = &fileFormat{name: "lzop", suffixes: []string{".lzo"}, match: lzo.Match, stream: lzo.Open}
+var lzop = &fileFormat{name: "lzop", suffixes: []string{".lzo"}, match: lzo.Match, stream: small(lzo.Open)}
 
 func hadoopBlocks(suffix, name string, block codec.Block) *fileFormat {
 	return &fileFormat{
 		name: "Hadoop " + name, suffixes: []string{suffix}, match: hadoop.MatchBlocks, weak: true,
-		stream: func(ctx context.Context, f source.File) (format.Stream, error) {
+		stream: func(ctx context.Context, f source.File, _ *cache.Cache) (format.Stream, error) {
 			return hadoop.OpenBlocks(ctx, f, name, block)
 		},
 	}
 }
 
 // openZstdOrLZ4 looks past skippable frames, which the two formats share.
-func openZstdOrLZ4(ctx context.Context, f source.File) (format.Stream, error) {
+func openZstdOrLZ4(ctx context.Context, f source.File, c *cache.Cache) (format.Stream, error) {
 	if head, err := zstd.SkipFrames(ctx, f); err != nil && !format.IsDamage(err) {
 		return nil, err
 	} else if lz4.Match(head) {
 		return lz4.Open(ctx, f)
 	}
-	return zstd.Open(ctx, f)
+	return zstd.Open(ctx, f, c)
 }
 
 func (f *fileFormat) claims(name string) bool { return slices.Contains(f.suffixes, suffixOf(name)) }

@@ -33,7 +33,7 @@ func (f *File) Inspect(ctx context.Context) (Inspection, error) {
 }
 
 func (f *File) inspect(ctx context.Context) (i Inspection, err error) {
-	defer view.Contain(&err)
+	defer format.Contain(&err)
 	i.Name = path.Base(f.entry.path)
 	if f.entry.joined {
 		i.Report, err = f.describeDirectory(ctx)

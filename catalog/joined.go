@@ -217,7 +217,7 @@ func (j *joined) fieldNames(ctx context.Context, p hive.Part) (names []string, e
 }
 
 func (f *File) withTable(ctx context.Context, p hive.Part, do func(table.Table) error) (err error) {
-	defer view.Contain(&err)
+	defer format.Contain(&err)
 	open, err := f.openTablePart(ctx, p)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	base    = "cache format source"
+	base    = "cache format share source"
 	streams = "codec/bzip2 codec/deflate codec/hadoop codec/lz4 codec/lzo codec/snappy codec/xz codec/zstd"
 	tables  = base + " codec table"
 )
@@ -26,7 +26,7 @@ type layer struct{ packages, mayImport string }
 
 // layers runs from the bottom up. A layer may name only packages of the layers before it.
 var layers = []layer{
-	{"cache format", ""},
+	{"cache format share", ""},
 	{"source", "cache"},
 	{"source/remote", "cache source"},
 	{"source/hdfs source/s3", "cache source source/remote"},

@@ -13,6 +13,10 @@ import (
 type User struct {
 	UID, GID uint32
 	Groups   []int
+
+	// GroupsUnknown says that Groups could not be found out. The user then gets
+	// only what every possible set of groups would get.
+	GroupsUnknown bool
 }
 
 // A Right is a permission bit.

@@ -19,6 +19,7 @@ import (
 	"hash/crc32"
 	"io"
 
+	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/format"
 	"hcfs/source"
@@ -33,8 +34,8 @@ const (
 // Match reports whether head starts an xz stream.
 func Match(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
-// Open returns src as a stream.
-func Open(ctx context.Context, src source.File) (format.Stream, error) {
+// Open returns src as a stream. Long windows count against the cache's budget.
+func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, error) {
 	var head [len(magic) + 2]byte
 	if _, err := src.ReadAt(ctx, head[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -2,6 +2,7 @@ package xz
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	oracle "github.com/ulikunitz/xz"
 
+	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/codec/internal/blocks/blockstest"
 	"hcfs/format"
@@ -16,7 +18,9 @@ import (
 	"hcfs/source"
 )
 
-var open blockstest.Opener = Open
+var open blockstest.Opener = func(ctx context.Context, src source.File) (format.Stream, error) {
+	return Open(ctx, src, cache.New(64<<20))
+}
 
 func pack(t testing.TB, text []byte, blockSize int64) []byte {
 	var out bytes.Buffer

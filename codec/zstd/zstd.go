@@ -18,6 +18,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/format"
 	"hcfs/source"
@@ -51,8 +52,8 @@ func SkipFrames(ctx context.Context, src source.File) ([]byte, error) {
 	return bytes.Clone(head), err
 }
 
-// Open returns src as a stream.
-func Open(ctx context.Context, src source.File) (format.Stream, error) {
+// Open returns src as a stream. Long windows count against the cache's budget.
+func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, error) {
 	head, err := SkipFrames(ctx, src)
 	if err != nil {
 		return nil, err

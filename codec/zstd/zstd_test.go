@@ -2,6 +2,7 @@ package zstd
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -9,13 +10,16 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"hcfs/cache"
 	"hcfs/codec/internal/blocks/blockstest"
 	"hcfs/format"
 	"hcfs/format/formattest"
 	"hcfs/source"
 )
 
-var open blockstest.Opener = Open
+var open blockstest.Opener = func(ctx context.Context, src source.File) (format.Stream, error) {
+	return Open(ctx, src, cache.New(64<<20))
+}
 
 // pack writes a frame that states its size.
 func pack(text []byte) []byte {
