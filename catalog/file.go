@@ -296,7 +296,7 @@ func (f *File) NewReader() Reader {
 	if f.Plain() {
 		return plainReader{f}
 	}
-	return f.view.NewReader(true)
+	return f.view.NewDropBehindReader()
 }
 
 // Scans yields the scans that someone is waiting for.

@@ -264,7 +264,7 @@ func (f *File) limited(j *joined) view.Parts {
 	}
 	all := f.catalog.engine.New(j, f.retract)
 	return onePart{f.entry.origin, func(context.Context) (view.Source, error) {
-		r := all.NewReader(true)
+		r := all.NewDropBehindReader()
 		p := fixedPart(limitDecoder{r, counter})
 		p.close = r.Close
 		return p, nil

@@ -25,7 +25,7 @@ func (o *opened) nest(text format.Decoder[[]byte], depth int) source.File {
 			progress: o.Progress,
 		}, nil
 	}}, nil)
-	f := viewFile{v, v.NewReader(false), source.Unknown}
+	f := viewFile{v, v.NewReader(), source.Unknown}
 	o.onClose(f.reader.Close)
 	return f
 }

@@ -103,9 +103,9 @@ func (c *primedCursor) Pos() (int64, bool) {
 	return c.Cursor.Pos()
 }
 
-func (c *primedCursor) Sprint(cores int) {
-	if s, ok := c.Cursor.(format.Sprinter); ok && c.err == nil {
-		s.Sprint(cores)
+func (c *primedCursor) UseCores(cores int) {
+	if s, ok := c.Cursor.(format.ParallelCursor); ok && c.err == nil {
+		s.UseCores(cores)
 	}
 }
 

@@ -92,11 +92,11 @@ type Sizer interface {
 // ErrNoSizes says that a source does not state all of its sizes.
 var ErrNoSizes = errors.New("sizes are not stored")
 
-// A Sprinter is a Cursor that can use more cores where there are no splits.
-type Sprinter interface {
-	// Sprint says that the caller means to read on to the end, and that this
+// A ParallelCursor is a Cursor that can use more cores where there are no splits.
+type ParallelCursor interface {
+	// UseCores says that the caller means to read on to the end, and that this
 	// many cores are free for it.
-	Sprint(cores int)
+	UseCores(cores int)
 }
 
 // NoSplits is the Splits of a source that has to be decoded in order.

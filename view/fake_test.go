@@ -238,7 +238,7 @@ func (w *world) viewOf(parts fakeParts) *View {
 }
 
 func (w *world) reader(v *View) *Reader {
-	r := v.NewReader(true)
+	r := v.NewDropBehindReader()
 	w.readers = append(w.readers, r)
 	return r
 }

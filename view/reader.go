@@ -21,8 +21,8 @@ var errAgain = errors.New("the view has changed under the read")
 // A Reader is one user's place in a View. It is safe for concurrent use. Reading
 // in order earns read-ahead on all cores; reading at random gets none.
 type Reader struct {
-	view *View
-	once bool
+	view       *View
+	dropBehind bool
 
 	// Guarded by View.mu.
 	high, run int64 // where the present run of reads has got to, and how much it has read
@@ -31,15 +31,22 @@ type Reader struct {
 	passed    []cache.Key
 }
 
-// NewReader returns a Reader, which keeps the View's sources open. With once,
-// the caller has its own cache, so pages that it has read in order are dropped:
-// using their memory again is much faster than touching more.
-func (v *View) NewReader(once bool) *Reader {
+// NewReader returns a Reader, which keeps the View's sources open.
+func (v *View) NewReader() *Reader {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.use()
 	v.readers++
-	return &Reader{view: v, once: once}
+	return &Reader{view: v}
+}
+
+// NewDropBehindReader is NewReader for a caller with a cache of its own, such as
+// the kernel. Pages that it has read in order are dropped from ours, because
+// using their memory again is much faster than touching more.
+func (v *View) NewDropBehindReader() *Reader {
+	r := v.NewReader()
+	r.dropBehind = true
+	return r
 }
 
 // Close ends the Reader's read-ahead.
@@ -126,7 +133,7 @@ func (r *Reader) readSegment(ctx context.Context, text *Text, s *segment, from, 
 			return cmp.Or(err, errAgain)
 		}
 		text.add(b, b.B[max(from-start, 0):min(to-start, pageSize)])
-		if r.once && (r.streaming || r.run == r.high) && to >= start+int64(len(b.B)) {
+		if r.dropBehind && (r.streaming || r.run == r.high) && to >= start+int64(len(b.B)) {
 			r.passed = append(r.passed, s.key(first+i))
 		}
 	}

@@ -79,10 +79,10 @@ func (t *task) decode(ctx context.Context, w *pageWriter) (err error) {
 		return err
 	}
 	defer cur.Close()
-	sprinter, _ := cur.Cursor.(format.Sprinter)
+	sprinter, _ := cur.Cursor.(format.ParallelCursor)
 	for ctx.Err() == nil {
 		if sprinter != nil && t.stop == noStop && s.toEnd.Load() && s.engine.decoding.Load() == 1 {
-			sprinter.Sprint(s.engine.cores - s.reserved)
+			sprinter.UseCores(s.engine.cores - s.reserved)
 			sprinter = nil
 		}
 		piece, err := cur.Next()

@@ -82,7 +82,8 @@ func TestManyReadersWhoComeAndGo(t *testing.T) {
 
 func wander(w *world, v *View, text []byte, random *rand.Rand) {
 	for range 8 {
-		r, off := v.NewReader(random.IntN(2) == 0), random.IntN(len(text))
+		newReader := []func() *Reader{v.NewDropBehindReader, v.NewReader}[random.IntN(2)]
+		r, off := newReader(), random.IntN(len(text))
 		switch random.IntN(8) {
 		case 0:
 			if size, err := v.Size(w.ctx); size != int64(len(text)) || err != nil {

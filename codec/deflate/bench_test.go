@@ -83,7 +83,7 @@ func BenchmarkScan(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				cur.(format.Sprinter).Sprint(cores)
+				cur.(format.ParallelCursor).UseCores(cores)
 				for err == nil {
 					_, err = cur.Next()
 				}

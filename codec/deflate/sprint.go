@@ -46,9 +46,9 @@ const (
 	maxMisses       = 8
 )
 
-var _ format.Sprinter = (*cursor)(nil)
+var _ format.ParallelCursor = (*cursor)(nil)
 
-func (c *cursor) Sprint(cores int) {
+func (c *cursor) UseCores(cores int) {
 	size := c.src.Size()
 	if c.sprint == nil && cores > 1 && size != source.Unknown && size-c.in.Offset() >= minSprint {
 		c.startSprint(min(cores, maxSprintCores), sprintChunkSize)

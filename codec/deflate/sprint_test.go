@@ -122,7 +122,7 @@ func TestCloseEndsTheWorkers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cur.(format.Sprinter).Sprint(2)
+	cur.(format.ParallelCursor).UseCores(2)
 	for range 5 {
 		if _, err := cur.Next(); err != nil {
 			t.Fatal(err)

@@ -51,7 +51,7 @@ func resume(in *blocks.Input, state []byte) (blocks.Cursor, error) {
 	return &cursor{parser: parser{in, at.frame}, progress: at, pos: in.Offset()}, nil
 }
 
-func (c *cursor) Sprint(cores int) {
+func (c *cursor) UseCores(cores int) {
 	if cores > 1 {
 		c.ahead = min(cores, maxAhead)
 	}

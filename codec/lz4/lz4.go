@@ -11,7 +11,7 @@
 // The checksum of a frame's plain bytes cannot be put together from parts, so it
 // runs in order and its progress is part of the State, as is the window of linked
 // blocks. Neither is known without decoding: such a frame has no splits inside.
-// Under Sprint its blocks are still decoded side by side, ahead of the checksum.
+// After UseCores its blocks are still decoded side by side, ahead of the checksum.
 package lz4
 
 import (

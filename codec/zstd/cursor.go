@@ -32,7 +32,7 @@ type cursor struct {
 	stop  func() // nil between frames
 }
 
-func (c *cursor) Sprint(cores int) { c.sprint = cores > 1 }
+func (c *cursor) UseCores(cores int) { c.sprint = cores > 1 }
 
 func (c *cursor) Pos() (int64, bool) {
 	if c.stop != nil {

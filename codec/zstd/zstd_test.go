@@ -65,7 +65,7 @@ func TestCloseInsideFrame(t *testing.T) {
 	s := open.Stream(t, pack(text))
 	for cores := range 4 {
 		cur, _ := s.Open(t.Context(), format.Point{})
-		cur.(format.Sprinter).Sprint(cores)
+		cur.(format.ParallelCursor).UseCores(cores)
 		if piece, err := cur.Next(); err != nil || len(piece) == 0 || !bytes.HasPrefix(text, piece) {
 			t.Errorf("%d bytes, error %v", len(piece), err)
 		}

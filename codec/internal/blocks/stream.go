@@ -138,8 +138,8 @@ func (p *pieces) Pos() (int64, bool) {
 	return p.Cursor.Pos()
 }
 
-func (p *pieces) Sprint(cores int) {
-	if s, ok := p.Cursor.(format.Sprinter); ok {
-		s.Sprint(cores)
+func (p *pieces) UseCores(cores int) {
+	if s, ok := p.Cursor.(format.ParallelCursor); ok {
+		s.UseCores(cores)
 	}
 }

@@ -52,7 +52,7 @@ func (open Opener) Read(ctx context.Context, src source.File, cores int) ([]byte
 		return nil, err
 	}
 	defer cur.Close()
-	cur.(format.Sprinter).Sprint(cores)
+	cur.(format.ParallelCursor).UseCores(cores)
 	var text []byte
 	for len(text) < 64<<20 {
 		piece, err := cur.Next()
