@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .figures import number
-from .rows.main import SPEEDUPS
+from .rows.main import LABELS, SPEEDUPS
 
 PANELS = {
     "first": "First read: mount, then cat, against ratarmount",
@@ -15,9 +15,8 @@ PANELS = {
     "text": "hcfs text, against the fastest tool",
 }
 CONTENTS = {"web": ("web log", "#0072b2"), "postal": ("postal codes", "#e69f00"), "source": ("source code", "#009e73")}
-LABELS = {"seq": "SequenceFile", "orc": "ORC", "parquet": "Parquet"}
 BAR = 0.27
-PEER, TARGET = {"color": "#777777", "linewidth": 1}, {"color": "black", "linewidth": 1.2, "linestyle": ":"}
+PEER = {"color": "#777777", "linewidth": 1}
 
 
 def panel(axes, scenario, results, right):
@@ -25,8 +24,6 @@ def panel(axes, scenario, results, right):
     formats = [name for name in SPEEDUPS if scenario in SPEEDUPS[name]]
     left = 0.8
     for y, name in enumerate(formats):
-        target = SPEEDUPS[name][scenario][0]
-        axes.plot([target, target], [y - 0.46, y + 0.46], **TARGET)
         for i, (content, (_, colour)) in enumerate(CONTENTS.items()):
             if value := results.get(f"{scenario}/{name}/{content}", {}).get("value"):
                 at, left = y + (i - 1) * BAR, min(left, value * 0.8)
@@ -49,11 +46,12 @@ def draw(path, results, conditions):
     figure = Figure(figsize=(10, 7), layout="constrained", facecolor="white")
     panels = figure.subplot_mosaic([["first", "text"], ["scan", "text"], ["seek", "text"]])
     for scenario, axes in panels.items():
-        rows = [(f"{scenario}/{name}/", by[scenario][0]) for name, by in SPEEDUPS.items() if scenario in by]
-        values = [results.get(row + content, {}).get("value") or 1 for row, _ in rows for content in CONTENTS]
-        panel(axes, scenario, results, right=1.5 * max(*values, *(target for _, target in rows)) ** 1.1)
+        formats = [name for name in SPEEDUPS if scenario in SPEEDUPS[name]]
+        rows = [f"{scenario}/{name}/{content}" for name in formats for content in CONTENTS]
+        largest = max(results.get(row, {}).get("value") or 1 for row in rows)
+        panel(axes, scenario, results, right=1.5 * largest**1.1)
     keys = [Patch(color=colour, label=label) for label, colour in CONTENTS.values()]
-    keys += [Line2D([], [], label="fastest peer", **PEER), Line2D([], [], label="target", **TARGET)]
+    keys += [Line2D([], [], label="fastest peer", **PEER)]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
     figure.suptitle(f"How many times faster hcfs is than the fastest peer (log scale)\n{conditions}", size=11)
     with matplotlib.rc_context({"svg.hashsalt": "hcfs"}):  # the same results give the same file

@@ -6,13 +6,14 @@ from ..corpus import CONTENTS
 from ..figures import Figure, Row, Target, display, speedup
 from ..scenarios import READS, SCENARIOS
 
-TITLE = "Main formats"
+TITLE = "Other data"
 NOTE = (
-    "A figure in x is the speed-up over the fastest peer. No peer mounts SequenceFile, ORC or Parquet, so their "
-    "first and scan are a share of their own text rate, and one seek is a share of the time of a scan."
+    "The same measurements on the other two data sets. For `--only`, a cell here or above has a name such as "
+    "`scan/gzip/web` or `seek/seq/postal`."
 )
 
 FORMATS = ["gzip", "bzip2", "lzo", "seq", "orc", "parquet"]
+LABELS = {"lzo": "lzop", "seq": "SequenceFile", "orc": "ORC", "parquet": "Parquet"}
 
 # The target and, where there is one, the floor.
 SPEEDUPS = {
@@ -23,6 +24,7 @@ SPEEDUPS = {
     "orc": {"text": (3, 2)},
     "parquet": {"text": (2, None)},
 }
+# No peer mounts the other formats. Their first and scan are a share of their own text rate, and a seek of a scan.
 SHARES = {"first": Target("%", least=50), "scan": Target("%", least=70), "seek": Target("%", most=1)}
 
 

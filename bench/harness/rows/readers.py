@@ -3,11 +3,11 @@
 import os
 import statistics
 import time
-from functools import cache, partial
+from functools import partial
 
 from .. import Failure, process
 from ..corpus import CONTENTS
-from ..figures import Figure, Row, Target, duration, per_read, rate
+from ..figures import Figure, Row, Target, per_read, rate
 from ..mounts import Hcfs
 from ..peers import CORES
 from ..scenarios import READS, check, on_indexed_mount, random_reads, scanner, seek
@@ -16,15 +16,12 @@ from .main import FORMATS
 
 TITLE = "Cores and concurrency"
 NOTE = (
-    "`gzip-cores` compares `hcfs verify` on one member with the same under `GOMAXPROCS=1`. Its figure for 16 cores "
-    "is not a timing: it spreads the measured CPU time evenly over 16, so it is an upper bound. Eight readers take "
+    "`gzip-cores` compares `hcfs verify` on one member with the same under `GOMAXPROCS=1`. Eight readers take "
     "an eighth of the view each. `seek-beside-scan` reads a gzip view while the mount first scans a bzip2 file."
 )
 
 
-@cache
-def first_pass(session, source):
-    """Returns the seconds on one core, the seconds on all, and the CPU seconds on all."""
+def gain(session, source):
     cpu_log = session.scratch / f"{source.path.parent.name}.cpu"
     verify = Hcfs(session, source.path).command("verify", source.path)
 
@@ -38,18 +35,9 @@ def first_pass(session, source):
     ]
     times = session.race("first pass", [source.path], contenders).own
     cpu = statistics.median(sum(map(float, line.split())) for line in cpu_log.read_text().splitlines())
-    return times["serial"], times["hcfs"], cpu
-
-
-def gain(session, source):
-    serial, parallel, cpu = first_pass(session, source)
+    serial, parallel = times["serial"], times["hcfs"]
     show = rate(source.expected.size)
     return Figure(serial / parallel, f"{show(parallel)}, {cpu / parallel:.1f} of {CORES} cores", f"one {show(serial)}")
-
-
-def projected_gain(session, source):
-    serial, _, cpu = first_pass(session, source)
-    return Figure(serial / (cpu / 16) if cpu else None, f"{duration(cpu)} of CPU", f"one core {duration(serial)}")
 
 
 def eight_readers(session, source):
@@ -104,7 +92,6 @@ def rows(session):
     for content in CONTENTS:
         source = partial(session.data(content).source, "gzip")
         yield Row(f"gzip-cores/all/{content}", Target(least=1), source, gain)
-        yield Row(f"gzip-cores/16/{content}", Target(), source, projected_gain)
     for name in FORMATS:
         source = partial(session.data("web").source, name)
         yield Row(f"eight-readers/{name}", Target("%", least=80), source, eight_readers)
