@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import REPO, Failure, report
+from . import REPO, Failure, compare, report
 from .expected import digest
 from .rows import SECTIONS
 from .session import FULL_SIZE, Session, Store
@@ -29,7 +29,8 @@ def options():
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Measures hcfs beside its peers, which are found on PATH, and prints each figure by its target.",
-        epilog="The status is 1 if a run failed or gave wrong bytes. A figure short of its target is not a failure.",
+        epilog="The status is 1 if a run failed or gave wrong bytes, or if --against finds a row worse. "
+        "A figure short of its target is not a failure.",
     )
     add = parser.add_argument
     add("--only", metavar="REGEX", type=re.compile, default="", help="measure the rows whose names match")
@@ -42,7 +43,10 @@ def options():
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--prepare", action="store_true", help="make the data, and measure nothing")
     mode("--show", action="store_true", help="print the stored results, and measure nothing")
+    mode("--against", metavar="PATH", type=Path, help="compare with another build of hcfs, without the peers")
     args = parser.parse_args()
+    if args.against and args.write_docs:
+        parser.error("--against stores no results for --write-docs")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     return args
@@ -92,6 +96,8 @@ def run(args, session):
             Path(shutil.copy(args.hcfs, session.scratch / "hcfs")) if args.hcfs else session.build("./cmd/hcfs")
         )
         os.sync()  # or new data would be written back during the timings
+        if args.against:
+            return compare.run(session, args.against, chosen, inputs)
         print(report.line(report.HEADINGS))
         shown = measure(session, chosen, inputs, results)
     print(report.summary(chosen, shown))

@@ -29,6 +29,7 @@ class Target(NamedTuple):
 
 class Figure(NamedTuple):
     value: float | None  # in the target's unit; None if there is nothing to compare with
+    spent: float  # what hcfs alone took, in seconds, bytes or requests; two builds are compared by it
     hcfs: str
     against: str = ""
 
@@ -64,9 +65,9 @@ def display(scenario, source):
 def speedup(timings, show):
     """How many times faster hcfs is than the fastest peer."""
     if not timings.peers:
-        return Figure(None, show(timings.hcfs))
+        return Figure(None, timings.hcfs, show(timings.hcfs))
     name, seconds = min(timings.peers.items(), key=lambda item: item[1])
-    return Figure(seconds / timings.hcfs, show(timings.hcfs), f"{name} {show(seconds)}")
+    return Figure(seconds / timings.hcfs, timings.hcfs, show(timings.hcfs), f"{name} {show(seconds)}")
 
 
 def cost(timings):

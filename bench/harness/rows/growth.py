@@ -28,7 +28,7 @@ def tenfold(scenario, session, sources):
     value = (
         seconds / base if scenario == "seek" else 100 * (large.expected.size / seconds) / (small.expected.size / base)
     )
-    return Figure(value, display(scenario, large)(seconds), f"at 1x {display(scenario, small)(base)}")
+    return Figure(value, seconds, display(scenario, large)(seconds), f"at 1x {display(scenario, small)(base)}")
 
 
 def megabytes(size):
@@ -39,7 +39,7 @@ def index_size(session, source):
     hcfs = Hcfs(session, source.path)
     hcfs.index()
     index, view = hcfs.index_size(), source.expected.size
-    return Figure(100 * index / view, megabytes(index), f"view {megabytes(view)}")
+    return Figure(100 * index / view, index, megabytes(index), f"view {megabytes(view)}")
 
 
 def open_huge(session, source):
@@ -56,7 +56,7 @@ def open_huge(session, source):
             file.seek(middle)
             check("hcfs", "bytes", file.read(READ_SIZE), source.expected.read(middle, READ_SIZE))
         loaded = max(now - then for now, then in zip(usage(), before))
-    return Figure(100 * loaded / hcfs.index_size(), megabytes(loaded), f"index {megabytes(hcfs.index_size())}")
+    return Figure(100 * loaded / hcfs.index_size(), loaded, megabytes(loaded), f"index {megabytes(hcfs.index_size())}")
 
 
 def rows(session):

@@ -130,11 +130,12 @@ def stream_many(session, table):
 def time_per_part(session, many):
     few = small_parts(session)
     each, base = stream_many(session, many)[0] / many.parts, stream_times(session, few).hcfs / few.parts
-    return Figure(each / base, f"{duration(each)} a part", f"{duration(base)} with {few.parts:,} parts")
+    return Figure(each / base, each, f"{duration(each)} a part", f"{duration(base)} with {few.parts:,} parts")
 
 
 def memory(session, many):
-    return Figure(stream_many(session, many)[1] / 1024, f"{many.parts:,} parts")
+    peak = stream_many(session, many)[1]
+    return Figure(peak / 1024, peak * 1024, f"{many.parts:,} parts")
 
 
 def rows(session):

@@ -36,7 +36,8 @@ def against_itself(scenario, session, source):
     other = "scan" if scenario == "seek" else "text"
     seconds, base = (SCENARIOS[name](session, source).hcfs for name in (scenario, other))
     share = seconds / READS / base if scenario == "seek" else base / seconds
-    return Figure(100 * share, display(scenario, source)(seconds), f"own {other} {display(other, source)(base)}")
+    against = f"own {other} {display(other, source)(base)}"
+    return Figure(100 * share, seconds, display(scenario, source)(seconds), against)
 
 
 def rows(session):

@@ -52,7 +52,7 @@ def group_by(plus_scan, session, files):
     if plus_scan:
         scanning = scan(session, source).hcfs
         allowed, against = allowed + scanning, f"{against} + scan {duration(scanning)}"
-    return Figure(times["hcfs"] / allowed, duration(times["hcfs"]), against)
+    return Figure(times["hcfs"] / allowed, times["hcfs"], duration(times["hcfs"]), against)
 
 
 def rows(session):

@@ -37,7 +37,8 @@ def gain(session, source):
     cpu = statistics.median(sum(map(float, line.split())) for line in cpu_log.read_text().splitlines())
     serial, parallel = times["serial"], times["hcfs"]
     show = rate(source.expected.size)
-    return Figure(serial / parallel, f"{show(parallel)}, {cpu / parallel:.1f} of {CORES} cores", f"one {show(serial)}")
+    shown = f"{show(parallel)}, {cpu / parallel:.1f} of {CORES} cores"
+    return Figure(serial / parallel, parallel, shown, f"one {show(serial)}")
 
 
 def eight_readers(session, source):
@@ -54,7 +55,8 @@ def eight_readers(session, source):
     contenders = [on_indexed_mount(session, hcfs, source, read), scanner(session, hcfs, source, "one")]
     times = session.race("eight readers", [source.path], contenders).own
     show = rate(size)
-    return Figure(100 * times["one"] / times["hcfs"], show(times["hcfs"]), f"one reader {show(times['one'])}")
+    eight, one = times["hcfs"], times["one"]
+    return Figure(100 * one / eight, eight, show(eight), f"one reader {show(one)}")
 
 
 def two_files(session):
@@ -85,7 +87,7 @@ def seek_beside_scan(session, files):
         return seconds
 
     busy = session.race("seek beside scan", [folder], [Contender("hcfs", run)]).hcfs
-    return Figure(1000 * busy / READS, per_read(busy), f"idle {per_read(seek(session, read).hcfs)}")
+    return Figure(1000 * busy / READS, busy, per_read(busy), f"idle {per_read(seek(session, read).hcfs)}")
 
 
 def rows(session):

@@ -98,7 +98,7 @@ def seek(session, source):
 
     with on_s3(session, source) as s3:
         on_indexed_mount(session, s3, source, read).run()
-    return Figure(max(costs), f"{statistics.mean(costs):.2f} requests a read")
+    return Figure(max(costs), sum(costs), f"{statistics.mean(costs):.2f} requests a read")
 
 
 def scan(session, source):
@@ -106,7 +106,8 @@ def scan(session, source):
         contenders = [scanner(session, filesystem, source) for filesystem in (s3, Hcfs(session, source.path))]
         times = session.race("remote scan", [source.path], contenders).own
     show = rate(source.expected.size)
-    return Figure(100 * times["hcfs"] / times[s3.name], show(times[s3.name]), f"from disk {show(times['hcfs'])}")
+    remote, local = times[s3.name], times["hcfs"]
+    return Figure(100 * local / remote, remote, show(remote), f"from disk {show(local)}")
 
 
 def text(session, source):

@@ -98,7 +98,8 @@ def pass_through(session, source):
     contenders = [Contender(filesystem.name, partial(run, filesystem)) for filesystem in filesystems]
     times = session.race("pass-through", [source.path], contenders).own
     show = rate(source.expected.size)
-    return Figure(100 * times["ceiling"] / times["hcfs"], show(times["hcfs"]), f"ceiling {show(times['ceiling'])}")
+    hcfs, ceiling = times["hcfs"], times["ceiling"]
+    return Figure(100 * ceiling / hcfs, hcfs, show(hcfs), f"ceiling {show(ceiling)}")
 
 
 def rows(session):
