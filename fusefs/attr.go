@@ -3,7 +3,6 @@ package fusefs
 import (
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -16,52 +15,6 @@ const (
 	blockSize = 128 << 10 // the reads that cat and stdio make of it
 )
 
-func (s *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	parent := s.nodes.get(in.NodeId)
-	r := s.request(cancel, in, parent)
-	defer r.end()
-	e, denied, err := s.tree.Lookup(r, r.user(), parent.entry, name)
-	if err != nil {
-		return s.errno(filepath.Join(parent.path(), name), err)
-	}
-	n := s.remember(parent, name, e, denied)
-	valid := s.tree.Freshness
-	if e.Info.Mode.IsRegular() {
-		s.recall(r, n)
-		s.sniff(r, n)
-		var ok bool
-		for valid, ok = s.fileAttr(n, &out.Attr); !ok; valid, ok = s.fileAttr(n, &out.Attr) {
-			s.nodes.succeed(n)
-			s.Forget(n.id, 1)
-			n = s.remember(parent, name, e, denied)
-		}
-	} else {
-		setAttr(&out.Attr, e, e.Info)
-	}
-	out.NodeId = n.id
-	out.SetAttrTimeout(valid)
-	// The kernel shares names between users, so each has to be checked on each walk.
-	if !s.AllowOther {
-		out.SetEntryTimeout(valid)
-	}
-	return fuse.OK
-}
-
-// sniff spares a log with a name like syslog the hedge, under which it could not grow safely.
-func (s *fileSystem) sniff(r *request, n *node) {
-	if !n.entry.MayBePlain() {
-		return
-	}
-	n.mu.Lock()
-	fresh := n.size < 0 && n.hedges == 0
-	n.mu.Unlock()
-	if fresh {
-		if _, err := s.use(r, n); err == nil { // an error is for open to meet
-			n.unuse()
-		}
-	}
-}
-
 func (s *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	n := s.nodes.get(in.NodeId)
 	r := s.request(cancel, &in.InHeader, n)
@@ -70,22 +23,74 @@ func (s *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 		info, err := s.tree.Refresh(r, n.entry)
 		setAttr(&out.Attr, n.entry, info)
 		out.SetTimeout(s.tree.Freshness)
-		return s.errno(n.path(), err)
+		return s.errno(n, err)
 	}
-	for measure := n.wantsMeasuring(in.Pid); ; measure = true {
-		if measure {
-			if err := s.measure(r, n); errors.Is(err, errGuessed) {
-				setAttr(&out.Attr, n.entry, n.entry.Info)
-				return fuse.OK
-			} else if err != nil {
-				return s.errno(n.path(), err)
-			}
+	needed := n.isOpenPlain() || n.currentSize().unknown() && wantsSize(in.Pid)
+	if !needed && n.attr(&out.Attr) {
+		if n.currentSize().shared() {
+			out.SetTimeout(s.tree.Freshness)
 		}
-		if valid, ok := s.fileAttr(n, &out.Attr); ok {
-			out.SetTimeout(valid)
-			return fuse.OK
-		}
+		return fuse.OK
 	}
+	err := s.measure(r, n)
+	status := s.errno(n, err)
+	if errors.Is(err, fs.ErrPermission) && n.guess() {
+		status = fuse.OK // as on the source, stat needs no right to read
+	}
+	n.attr(&out.Attr)
+	return status
+}
+
+// measure waits for n's true size, unless --quick-stat lets a guess do.
+func (s *fileSystem) measure(r *request, n *node) error {
+	f, err := s.use(r, n)
+	if err != nil {
+		return err
+	}
+	defer s.unuse(n)
+	if _, known, _ := f.Known(); !known {
+		mayGuess := s.QuickStat && n.currentSize().state == placeholder
+		if mayGuess && !f.Indexed(r) && n.guess() {
+			return nil
+		}
+		s.sweepOn(r, n.childName, n.entry, true)
+	}
+	good, damage, err := f.Size(r)
+	if err != nil {
+		return err
+	}
+	if n.currentSize().state == growing {
+		return s.announceGrowth(r, n, f)
+	}
+	if damage != nil {
+		s.report(n.path(), damage)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.size, n.modified = n.size.afterMeasuring(good, damage), f.Info().ModTime
+	return nil
+}
+
+// guess lets the source's size stand for n's, and reports whether it may.
+func (n *node) guess() (ok bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.size, ok = n.size.afterGuessing(n.entry.Info.Size)
+	return ok
+}
+
+// attr fills in the attributes, and reports whether they may be sent.
+func (n *node) attr(attr *fuse.Attr) (ok bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	info := n.entry.Info
+	info.ModTime = n.modified
+	info.Size, ok = n.size.reported()
+	setAttr(attr, n.entry, info)
+	if n.size.unknown() {
+		attr.Blocks = 0
+	}
+	return ok
 }
 
 func setAttr(attr *fuse.Attr, e *catalog.Entry, info catalog.Info) {
@@ -132,5 +137,5 @@ func (s *fileSystem) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Stat
 	case in.Mask&fuse.X_OK != 0 && !mode.IsDir() && mode&0o111 == 0:
 		return fuse.EACCES
 	}
-	return s.errno(n.path(), s.tree.Access(r, r.user(), n.entry, in.Mask&fuse.R_OK != 0, in.Mask&fuse.X_OK != 0))
+	return s.errno(n, s.tree.Access(r, r.user(), n.entry, in.Mask&fuse.R_OK != 0, in.Mask&fuse.X_OK != 0))
 }

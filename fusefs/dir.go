@@ -1,9 +1,10 @@
 package fusefs
 
 import (
+	"cmp"
 	"hash/fnv"
-	"io/fs"
 	"sync"
+	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
@@ -23,7 +24,7 @@ func (s *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.
 	defer r.end()
 	names, err := s.tree.List(r, r.user(), n.entry)
 	if err != nil {
-		return s.errno(n.path(), err)
+		return s.errno(n, err)
 	}
 	out.Fh = s.dirs.add(&openDir{names: names})
 	return fuse.OK
@@ -38,26 +39,34 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 		defer r.end()
 		var err error
 		if d.names, err = s.tree.List(r, r.user(), n.entry); err != nil {
-			return s.errno(n.path(), err)
+			return s.errno(n, err)
 		}
 	}
 	d.begun = true
-	dots := []catalog.Name{{Name: ".", Type: fs.ModeDir}, {Name: "..", Type: fs.ModeDir}}
+	dots := []fuse.DirEntry{
+		{Name: ".", Mode: syscall.S_IFDIR, Ino: n.entry.Inode},
+		{Name: "..", Mode: syscall.S_IFDIR, Ino: cmp.Or(n.parent, n).entry.Inode},
+	}
 	for i := in.Offset; i < uint64(len(dots)+len(d.names)); i++ {
-		var name catalog.Name
+		var entry fuse.DirEntry
 		if i < uint64(len(dots)) {
-			name = dots[i]
+			entry = dots[i]
 		} else {
-			name = d.names[i-uint64(len(dots))]
+			entry = dirEntry(d.names[i-uint64(len(dots))])
 		}
-		// The true inode number would take a stat of each entry.
-		inode := fnv.New64a()
-		inode.Write([]byte(name.Name))
-		if !out.AddDirEntry(fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Type), Ino: inode.Sum64()>>1 | 1, Off: i + 1}) {
+		entry.Off = i + 1
+		if !out.AddDirEntry(entry) {
 			break
 		}
 	}
 	return fuse.OK
+}
+
+func dirEntry(name catalog.Name) fuse.DirEntry {
+	// The true inode number would take a stat of each entry.
+	inode := fnv.New64a()
+	inode.Write([]byte(name.Name))
+	return fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Type), Ino: inode.Sum64()>>1 | 1}
 }
 
 func (s *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { s.dirs.remove(in.Fh) }

@@ -10,13 +10,15 @@ import (
 	"hcfs/catalog"
 )
 
+// maxSlices is the most that a reply is sent in. writev takes 1,024, headers
+// included. Past that it fails, and the reader would wait for ever.
+const maxSlices = 1000
+
 type openFile struct {
 	node   *node
 	file   *catalog.File
 	reader catalog.Reader
-	direct bool
-
-	preload int // the size of a small view that the kernel should be given at once
+	size   size // as it was at the open
 }
 
 func (s *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
@@ -26,92 +28,120 @@ func (s *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 	if in.Flags&syscall.O_ACCMODE != syscall.O_RDONLY {
 		return fuse.EROFS
 	}
-	if who := r.user(); who != nil {
-		if err := s.tree.Access(r, who, n.entry, true, false); err != nil {
-			return s.errno(n.path(), err)
-		}
-	}
-	// ESTALE makes the kernel look the name up again, which gives a new node, and retry.
-	if n.denied {
-		return fuse.Status(syscall.ESTALE)
-	}
-	f, err := s.use(r, n)
+	h, err := s.open(r, n)
 	if err != nil {
-		return s.errno(n.path(), err)
+		return s.errno(n, err)
 	}
-	h, err := s.newHandle(r, n, f)
-	if err != nil {
-		n.unuse()
-		s.nodes.succeed(n)
-		return s.errno(n.path(), err)
-	}
-	if h.preload > 0 {
-		s.preload(r, h)
-	}
-	out.Fh, out.OpenFlags = s.files.add(h), fuse.FOPEN_KEEP_CACHE|fuse.FOPEN_NOFLUSH
-	if h.direct {
-		out.OpenFlags = fuse.FOPEN_DIRECT_IO | fuse.FOPEN_NOFLUSH
+	out.Fh, out.OpenFlags = s.files.add(h), fuse.FOPEN_NOFLUSH
+	if !h.size.cached() {
+		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
+	} else if h.size.shared() {
+		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
 	}
 	return fuse.OK
 }
 
-func (s *fileSystem) newHandle(r *request, n *node, f *catalog.File) (*openFile, error) {
-	if f.Plain() {
-		if err := s.publish(r, n, f); err != nil {
+func (s *fileSystem) open(r *request, n *node) (*openFile, error) {
+	if who := r.user(); who != nil {
+		if err := s.tree.Access(r, who, n.entry, true, false); err != nil {
 			return nil, err
 		}
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	first := !n.opened
-	if n.opened = true; n.guessed {
-		return nil, catalog.ErrStale
+	z, first, err := n.markOpened()
+	if err != nil {
+		return nil, err
 	}
-	n.settle(f.Known())
-	if n.handles++; n.handles == 1 && n.hedges > 1 {
-		// Any hedge but the one that made the inode may still be on its way. This voids it.
-		s.server.InodeNotify(n.id, -1, 0)
+	f, err := s.use(r, n)
+	if err == nil && z.state == growing {
+		// sendfile stops at the size that the kernel has, and does not ask for a newer one.
+		if err = s.announceGrowth(r, n, f); err != nil {
+			s.unuse(n)
+		}
 	}
-	// Without the page cache a read may come back short, and so give every good byte.
-	h := &openFile{node: n, file: f, reader: f.NewReader(), direct: n.damaged}
-	if first && n.hedges == 0 && !n.plain && !n.damaged && n.size <= blockSize {
-		h.preload = int(n.size)
+	if err != nil {
+		return nil, err
+	}
+	h := &openFile{node: n, file: f, reader: f.NewReader(), size: z}
+	if first && z.shared() && z.cached() && z.bytes <= blockSize {
+		s.preload(r, h)
 	}
 	return h, nil
 }
 
+// markOpened fails with ErrStale if the kernel has to find a new node for the name.
+func (n *node) markOpened() (_ size, first bool, _ error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	z, ok := n.size.afterOpen()
+	if !ok || n.retired {
+		return z, false, catalog.ErrStale
+	}
+	first = !n.opened
+	n.size, n.opened = z, true
+	return z, first, nil
+}
+
 // preload puts a small view in the kernel's cache, which saves a round trip for each file of a sweep.
 func (s *fileSystem) preload(r *request, h *openFile) {
-	text, err := h.reader.Read(r, 0, h.preload)
+	// One byte more shows that the view ends where its size says.
+	text, err := h.reader.Read(r, 0, int(h.size.bytes)+1)
 	defer text.Release()
-	if err == nil {
+	if errors.Is(err, io.EOF) && text.Len > 0 && int64(text.Len) == h.size.bytes {
 		s.server.InodeNotifyStoreCache(h.node.id, 0, text.Bytes())
 	}
 }
 
-// isDirect is false for a read into the page cache, which mmap and sendfile use on any handle.
-func isDirect(in *fuse.ReadIn) bool { return in.ReadFlags&fuse.READ_LOCKOWNER != 0 }
-
-func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, _ []byte) (fuse.ReadResult, fuse.Status) {
+func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
 	h := s.files.get(in.Fh)
 	r := s.request(cancel, &in.InHeader, h.node)
 	defer r.end()
-	text, err := h.reader.Read(r, int64(in.Offset), int(in.Size))
-	if errors.Is(err, io.EOF) && text.Len == 0 && h.node.pastTheEnd(in, h.file) {
+	off := int64(in.Offset)
+	// The kernel names a lock owner for every read but one into its page cache.
+	direct := in.ReadFlags&fuse.READ_LOCKOWNER != 0
+	text, err := h.reader.Read(r, off, int(in.Size))
+	atEnd := errors.Is(err, io.EOF)
+	switch {
+	case h.size.contradictedBy(off, text.Len, atEnd):
+		text.Release()
+		s.retire(h.node)
+		return nil, s.errno(h.node, catalog.ErrStale)
+	case atEnd && text.Len == 0 && !direct && !h.endsAt(off):
+		// Only the placeholder lets the kernel ask for pages past the end. An empty
+		// reply would make it take off for the size, and fill the gap with zeros.
+		// It ignores a failed read-ahead, and a mapping gets the SIGBUS that is due.
 		text.Release()
 		return nil, fuse.EIO
-	} else if err == nil || errors.Is(err, io.EOF) || h.direct && isDirect(in) && text.Len > 0 {
-		return &reply{text}, fuse.OK
+	case err == nil, atEnd:
+		return newReply(text, buf), fuse.OK
+	case text.Len > 0 && direct && !h.size.cached():
+		// The good bytes come first, and the next read meets the error.
+		return newReply(text, buf), fuse.OK
 	}
 	text.Release()
 	if h.file.Mismatched() {
 		s.retire(h.node)
 	}
-	return nil, s.errno(h.node.path(), err)
+	return nil, s.errno(h.node, err)
+}
+
+func (h *openFile) endsAt(off int64) bool {
+	end, known, _ := h.file.Known()
+	return known && end == off
 }
 
 // A reply goes to the kernel straight from the cache's pages.
 type reply struct{ text catalog.Text }
+
+// newReply takes text over. It copies a text of too many slices into buf.
+func newReply(text catalog.Text, buf []byte) fuse.ReadResult {
+	r := &reply{text}
+	if len(text.Slices) <= maxSlices {
+		return r
+	}
+	defer r.Done()
+	joined, _ := r.Bytes(buf)
+	return fuse.ReadResultData(joined)
+}
 
 func (r *reply) Size() int                       { return r.text.Len }
 func (r *reply) Slices() ([][]byte, fuse.Status) { return r.text.Slices, fuse.OK }
@@ -124,9 +154,5 @@ func (r *reply) Bytes(buf []byte) ([]byte, fuse.Status) {
 func (s *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
 	h := s.files.remove(in.Fh)
 	h.reader.Close()
-	h.node.mu.Lock()
-	h.node.settle(h.file.Known())
-	h.node.handles--
-	h.node.mu.Unlock()
-	h.node.unuse()
+	s.unuse(h.node)
 }

@@ -1,24 +1,51 @@
 // Package fusefs translates FUSE calls into catalog calls.
 //
-// The hard part is size. A view's size is unknown until it is scanned, and tools
-// trust st_size, so LOOKUP answers at once with an enormous size that expires
-// at once, and GETATTR waits for the true one. Reads never wait for a size. Once
-// a node's size has been given it never changes, unless a plain file grows: a new
-// version of a source is a new node.
+// # Nodes
 //
-// The kernel's traps:
-//   - A short read means the end of the file, so a read that reaches damage fails whole.
-//   - A reply about a size, a short read too, is dropped if another has overtaken it.
+// A node is one version of one name, as the kernel knows it. The kernel keeps a
+// size and cached pages for each node. A new version of a source is a new node.
+//
+// # Sizes
+//
+// The hard part is size. A view's size is unknown until it has been scanned, but
+// LOOKUP, which comes before every open, has to give one and must not wait for a
+// scan. It then gives a placeholder that is larger than any file. The kernel
+// pads cached pages with zeros up to the size that it believes, and it ignores a
+// reply about the size if another has overtaken it. So once a node has had the
+// placeholder, we can never be sure that its page cache is safe to read from.
+//
+// What LOOKUP knows therefore fixes how a node is served, for all its life:
+//
+//	born as       when                       given to      read(2) uses
+//	exact         the view's size is known   every lookup  the page cache
+//	growing       the file is plain          one lookup    the page cache
+//	placeholder   it would take a scan       one lookup    direct I/O
+//	guessed       the caller may not read    one lookup    (cannot be opened)
+//
+// A node that is given to one lookup only is private: no other open sees its size
+// or its pages. That is also what makes each open of a plain file fresh. Only a
+// placeholder changes its state:
+//
+//	placeholder --open--> awaited --stat--> measured
+//	placeholder --stat--------------------> measured
+//	placeholder --stat, with a guess------> guessed
+//
+// A stat waits for the scan, unless it asks for no size (a coloured ls) or takes
+// the source's size as a guess (--quick-stat). An awaited node allows neither, so
+// every size that the kernel hears after an open is the true one. Reads never wait
+// for a size. Once the size is known, the next lookup makes an exact node.
+//
+// # The kernel's other traps
+//
+//   - mmap, and sendfile on some kernels, use the page cache even under direct I/O.
+//   - A short read into the page cache sets the size, so it has to end at the true end.
 //   - Any signal interrupts a request, yet only a fatal one may fail it.
-//   - Cached pages outlive our opinion of them, and have to be taken back.
+//   - Cached pages of a view that turns out to be damaged have to be taken back.
+//   - After ESTALE from an open, the kernel looks the name up and tries once more.
 package fusefs
 
 import (
-	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"syscall"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -31,6 +58,7 @@ type Options struct {
 	Source     string // as df and mount show it
 	AllowOther bool
 	QuickStat  bool
+	NoExec     bool
 	Cores      int
 	LogPath    string // for Status
 	Log        *slog.Logger
@@ -46,6 +74,7 @@ type fileSystem struct {
 	started time.Time
 
 	nodes    nodeTable
+	sizes    sizeMemo
 	files    handleTable[*openFile]
 	dirs     handleTable[*openDir]
 	activity activity
@@ -58,34 +87,4 @@ func (s *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.Statf
 	// Plain df hides a filesystem of no blocks, and monitors complain of a full one.
 	*out = fuse.StatfsOut{Blocks: 1, Bfree: 1, Bavail: 1, Bsize: pageSize, Frsize: pageSize, NameLen: catalog.MaxName}
 	return fuse.OK
-}
-
-// errno is the one place where an error loses its cause, so it is logged here.
-func (s *fileSystem) errno(path string, err error) fuse.Status {
-	switch {
-	case err == nil:
-		return fuse.OK
-	case errors.Is(err, context.Canceled):
-		return fuse.EINTR
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return fuse.ENOENT
-	case errors.Is(err, fs.ErrPermission):
-		return fuse.EACCES
-	case errors.Is(err, catalog.ErrStale):
-		return fuse.Status(syscall.ESTALE)
-	case errors.Is(err, syscall.ELOOP):
-		return fuse.Status(syscall.ELOOP)
-	case errors.Is(err, syscall.ENAMETOOLONG):
-		return fuse.Status(syscall.ENAMETOOLONG)
-	}
-	if s.activity.fail(path, err) {
-		s.Log.Error("cannot serve", "view", path, "error", err)
-	}
-	switch {
-	case errors.Is(err, catalog.ErrQuery):
-		return fuse.EINVAL
-	case errors.Is(err, catalog.ErrNoView):
-		return fuse.ENOENT
-	}
-	return fuse.EIO
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -80,24 +81,25 @@ func Serve(tree *catalog.Tree, point string, opts Options) (*Mount, error) {
 	}
 	s := &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: opts, tree: tree, point: point, started: time.Now()}
 	s.nodes.init(tree.Root)
+	tree.Retract = s.retract
 	mountOpts := &fuse.MountOptions{
 		Name: typeName, FsName: opts.Source, AllowOther: opts.AllowOther,
 		MaxWrite: maxRead, MaxBackground: maxBackground,
-		Logger: slog.NewLogLogger(opts.Log.Handler(), slog.LevelDebug),
+		Logger: log.New(libraryLog{opts.Log}, "", 0),
 		// A plain ls would look up every entry.
 		DisableReadDirPlus: true,
 		// Replies come from memory, and would overflow the splice pipe.
 		DisableSplice: true,
 		// Every read would ask for the size first, and so wait for the scan.
 		DisabledCapabilities: fuse.CAP_AUTO_INVAL_DATA,
-		PanicHandler: func(cause any) fuse.Status {
-			return s.errno("/", fmt.Errorf("internal error: %v", cause))
-		},
+		// Without it, a handle with direct I/O refuses a shared mmap. Linux has it from 6.6.
+		ExtraCapabilities: directMmap,
+		PanicHandler:      s.panicked,
 	}
-	readOnly(mountOpts)
+	setMountFlags(mountOpts, opts.NoExec)
 	server, err := fuse.NewServer(s, point, mountOpts)
 	if err != nil {
-		return nil, fmt.Errorf("mounting on %s: %w", point, err)
+		return nil, mountError(point, opts, err)
 	}
 	widenReadAhead(point)
 	go server.Serve()
@@ -105,6 +107,14 @@ func Serve(tree *catalog.Tree, point string, opts Options) (*Mount, error) {
 		return nil, errors.Join(err, unmount(point, true))
 	}
 	return &Mount{s}, nil
+}
+
+// mountError names the usual cause, since all that we have from fusermount is its exit status.
+func mountError(point string, opts Options, err error) error {
+	if opts.AllowOther && !mayAllowOther() {
+		return fmt.Errorf("mounting on %s: only root may use --allow-other; to let others, add the line user_allow_other to /etc/fuse.conf", point)
+	}
+	return fmt.Errorf("mounting on %s: %s", point, strings.TrimSpace(err.Error()))
 }
 
 // Wait serves until the filesystem is unmounted, or unmounts it when ctx ends.

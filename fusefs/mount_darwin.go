@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const directMmap = 0 // macFUSE has no such capability
+
 func isOurs(fsType string) bool { return strings.Contains(fsType, "fuse") }
 
 func checkFUSE() error {
@@ -18,7 +20,14 @@ func checkFUSE() error {
 	return nil
 }
 
-func readOnly(opts *fuse.MountOptions) { opts.Options = []string{"ro"} }
+func mayAllowOther() bool { return true }
+
+func setMountFlags(opts *fuse.MountOptions, noExec bool) {
+	opts.Options = []string{"ro"}
+	if noExec {
+		opts.Options = append(opts.Options, "noexec")
+	}
+}
 
 func widenReadAhead(string) {}
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -13,7 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const readAheadKiB = "1024"
+const (
+	readAheadKiB = "1024"
+	directMmap   = fuse.CAP_DIRECT_IO_ALLOW_MMAP
+)
 
 func isOurs(fsType string) bool { return fsType == "fuse."+typeName }
 
@@ -33,12 +37,22 @@ func fusermount() string {
 	return cmp.Or(newer, older)
 }
 
-// readOnly also turns off access times, or each read would expire the attributes.
-func readOnly(opts *fuse.MountOptions) {
-	if opts.DirectMountStrict = os.Geteuid() == 0; opts.DirectMountStrict {
-		opts.DirectMountFlags = unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOATIME
+// mayAllowOther reports whether fusermount would take allow_other from this user.
+func mayAllowOther() bool {
+	conf, _ := os.ReadFile("/etc/fuse.conf")
+	return os.Geteuid() == 0 || regexp.MustCompile(`(?m)^\s*user_allow_other\b`).Match(conf)
+}
+
+// setMountFlags also turns off access times, or each read would expire the attributes.
+func setMountFlags(opts *fuse.MountOptions, noExec bool) {
+	flags, options := uintptr(unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOATIME), []string{"ro", "noatime"}
+	if noExec {
+		flags, options = flags|unix.MS_NOEXEC, append(options, "noexec")
+	}
+	if os.Geteuid() == 0 {
+		opts.DirectMountStrict, opts.DirectMountFlags = true, flags
 	} else {
-		opts.Options = []string{"ro", "noatime"}
+		opts.Options = options
 	}
 }
 

@@ -2,158 +2,47 @@ package fusefs
 
 import (
 	"context"
-	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
-
-	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
 )
 
-const (
-	// maxNodes is how many names the kernel may remember. It forgets only under
-	// memory pressure of its own, so a walk over millions of files would fill ours.
-	maxNodes   = 60_000
-	pruneStep  = maxNodes / 8
-	pruneBatch = 512
-)
-
 // A node is one version of one name, as the kernel knows it.
 type node struct {
-	id     uint64
-	name   childName
-	dir    string // the parent's path in the mount
-	entry  *catalog.Entry
-	denied bool // shown to someone who may not read it
+	id        uint64
+	childName // empty for the root
+	entry     *catalog.Entry
 
 	lookups uint64 // guarded by nodeTable.mu
 
-	publishing sync.Mutex // taken before mu
+	growth sync.Mutex // held by announceGrowth, and taken before mu
 
 	mu       sync.Mutex
-	size     int64 // negative until it is known
+	size     size
 	modified time.Time
-	plain    bool // passed through, so it may grow
-	outdated bool // plain, and changed while it was closed
-	damaged  bool
-	file     *catalog.File // while it has users
+	version  catalog.Version // the entry's, unless a private node has opened a newer one
+	file     *catalog.File   // while it has users
 	users    int
-	handles  int
-	opened   bool   // ever, or tried to be
-	guessed  bool   // the kernel has been given the source's size
-	hedges   int    // answers given without the size
-	refused  uint64 // the last offset that was past the end
-	retired  bool
+	opened   bool // at any time
+	retired  bool // shared until its bytes turned out to be wrong
 }
 
-type childName struct {
-	parent uint64
-	name   string
-}
-
-func (n *node) path() string { return path.Join(n.dir, n.name.name) }
-
-type nodeTable struct {
-	mu      sync.Mutex
-	last    uint64
-	byID    map[uint64]*node
-	byName  map[childName]*node
-	order   []uint64 // of arrival; may hold ids already forgotten
-	pruneAt int      // the length of order that starts a pruning; 0 during one
-
-	// The kernel may forget a successor once before it opens it, so this is kept apart from the nodes.
-	wanted [256]catalog.Version
-}
-
-func (t *nodeTable) init(root *catalog.Entry) {
-	t.last, t.pruneAt = fuse.FUSE_ROOT_ID, maxNodes
-	t.byID = map[uint64]*node{t.last: {id: t.last, dir: "/", entry: root, lookups: 1}}
-	t.byName = map[childName]*node{}
-}
-
-func (t *nodeTable) get(id uint64) *node {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.byID[id]
-}
-
-// remember counts one lookup of e, on its old node if that is still the same version.
-func (s *fileSystem) remember(parent *node, name string, e *catalog.Entry, denied bool) *node {
-	t := &s.nodes
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	key := childName{parent.id, name}
-	n := t.byName[key]
-	if n == nil || n.entry.Version != e.Version || n.denied != denied {
-		t.last++
-		n = &node{id: t.last, name: key, dir: parent.path(), entry: e, denied: denied, size: -1, modified: e.Info.ModTime}
-		n.opened = t.wanted[e.Version[0]] == e.Version
-		if n.plain = e.Plain() || denied; n.plain {
-			n.size = e.Info.Size
-		}
-		t.byID[n.id], t.byName[key], t.order = n, n, append(t.order, n.id)
-		if len(t.order) >= t.pruneAt && t.pruneAt > 0 {
-			t.pruneAt = 0
-			go s.prune()
-		}
+func (c childName) path() string {
+	var names []string
+	for ; c.parent != nil; c = c.parent.childName {
+		names = append(names, c.name)
 	}
-	n.lookups++
-	return n
+	slices.Reverse(names)
+	return "/" + strings.Join(names, "/")
 }
 
-// succeed makes way for a new node of the same version as n, which someone is reading or wants to.
-func (t *nodeTable) succeed(n *node) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.unname(n)
-	t.wanted[n.entry.Version[0]] = n.entry.Version
-}
-
-func (s *fileSystem) Forget(id, lookups uint64) {
-	t := &s.nodes
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if n := t.byID[id]; n != nil && id != fuse.FUSE_ROOT_ID {
-		if n.lookups -= min(lookups, n.lookups); n.lookups == 0 {
-			delete(t.byID, id)
-			t.unname(n)
-		}
-	}
-}
-
-func (t *nodeTable) unname(n *node) {
-	if t.byName[n.name] == n {
-		delete(t.byName, n.name)
-	}
-}
-
-// prune asks the kernel to forget the oldest names. It must not run inside a
-// request, since an older kernel locks their directory for it.
-func (s *fileSystem) prune() {
-	t := &s.nodes
-	t.mu.Lock()
-	live := slices.DeleteFunc(t.order, func(id uint64) bool { return t.byID[id] == nil })
-	oldest := live[:max(len(live)-(maxNodes-pruneStep), 0)]
-	// Those that are in use, or have children, get another turn.
-	t.order = slices.Concat(live[len(oldest):], oldest)
-	next := max(len(t.order)+pruneStep, maxNodes)
-	t.mu.Unlock()
-	for ids := range slices.Chunk(oldest, pruneBatch) {
-		if s.server.PruneNotify(ids).Ok() {
-			continue
-		}
-		for _, id := range ids {
-			// Taking a directory's name would break a shell that stands in it.
-			if n := t.get(id); n != nil && !n.entry.Info.Mode.IsDir() && !n.inUse() {
-				s.server.EntryNotify(n.name.parent, n.name.name)
-			}
-		}
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.pruneAt = next
+func (n *node) currentSize() size {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.size
 }
 
 func (n *node) inUse() bool {
@@ -162,106 +51,113 @@ func (n *node) inUse() bool {
 	return n.users > 0
 }
 
-// use opens n's file, or shares it. The caller ends with n.unuse.
-func (s *fileSystem) use(ctx context.Context, n *node) (*catalog.File, error) {
+// isOpenPlain reports whether n's size may have risen since it was last asked for.
+func (n *node) isOpenPlain() bool {
 	n.mu.Lock()
-	f, retired := n.file, n.retired
-	if f != nil {
-		n.users++
-	}
-	n.mu.Unlock()
-	if retired {
-		if f != nil {
-			n.unuse()
-		}
-		return nil, catalog.ErrStale
-	} else if f != nil {
+	defer n.mu.Unlock()
+	return n.file != nil && n.file.Plain()
+}
+
+// use opens n's file, or shares it. The caller ends with unuse.
+func (s *fileSystem) use(ctx context.Context, n *node) (*catalog.File, error) {
+	if f := n.share(); f != nil {
 		return f, nil
 	}
-	f, err := s.tree.Open(ctx, n.entry)
+	opened, err := s.tree.Open(ctx, n.entry)
 	if err != nil {
 		return nil, err
 	}
-	f.Watch(n.id, func() { s.retract(n, f) })
-	n.mu.Lock()
-	adopted := n.file == nil && n.adopt(f)
-	shared := n.file
-	if shared != nil {
-		n.users++
-	}
-	n.mu.Unlock()
+	f, adopted := n.adopt(opened)
 	if !adopted {
-		f.Close()
+		opened.Close()
 	}
-	if shared == nil {
+	if f == nil {
 		return nil, catalog.ErrStale
 	}
-	return shared, nil
+	return f, nil
 }
 
-func (n *node) unuse() {
+// share returns n's file to one more user, or nil if it is not open.
+func (n *node) share() *catalog.File {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.file != nil {
+		n.users++
+	}
+	return n.file
+}
+
+// adopt is share, but first makes f the file of n, if n has none and f fits.
+func (n *node) adopt(f *catalog.File) (_ *catalog.File, adopted bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.file == nil && n.fits(f) {
+		n.file, n.version, adopted = f, f.Entry().Version, true
+	}
+	if n.file != nil {
+		n.users++
+	}
+	return n.file, adopted
+}
+
+// fits reports whether f, which may be newer than n's entry, agrees with what the kernel has been told.
+func (n *node) fits(f *catalog.File) bool {
+	sameVersion := f.Entry().Version == n.version
+	switch n.size.state {
+	case exact:
+		return sameVersion && !f.Plain()
+	case growing:
+		return f.Plain() && f.Info().Size >= n.size.bytes
+	case measured:
+		return sameVersion || f.Plain()
+	default:
+		return true
+	}
+}
+
+func (s *fileSystem) unuse(n *node) {
 	n.mu.Lock()
 	f := n.file
-	if n.users--; n.users > 0 {
-		n.mu.Unlock()
-		return
+	n.users--
+	last := n.users == 0
+	if last {
+		n.file = nil
 	}
-	n.file = nil
 	n.mu.Unlock()
-	f.Close()
+	if last {
+		s.noteSize(f)
+		f.Close()
+	}
+}
+
+// noteSize keeps the size of f for later lookups, if that is known and cannot change.
+func (s *fileSystem) noteSize(f *catalog.File) {
+	if good, known, damage := f.Known(); known && !f.Plain() && !f.Mismatched() {
+		s.sizes.put(f.Entry().Version, exactSize(good, damage))
+	}
 }
 
 // retract takes back the kernel's pages of a view that has turned out wrong.
-func (s *fileSystem) retract(n *node, f *catalog.File) {
-	if f.Mismatched() {
-		s.retire(n)
+// That is rare, so the nodes have no index by version.
+func (s *fileSystem) retract(v catalog.Version) {
+	s.sizes.drop(v)
+	for _, n := range s.nodes.all() {
+		n.mu.Lock()
+		affected := n.version == v
+		n.mu.Unlock()
+		if affected {
+			s.retire(n)
+			s.server.InodeNotify(n.id, 0, 0)
+		}
 	}
-	s.server.InodeNotify(n.id, 0, 0)
 }
 
-// retire makes the next open of n look its name up again, and find a new node.
+// retire gives up what is known of n's size, so that the next open of its name gets a new node.
 func (s *fileSystem) retire(n *node) {
-	s.nodes.mu.Lock()
-	s.nodes.unname(n)
-	s.nodes.mu.Unlock()
 	n.mu.Lock()
-	n.retired = true
+	n.retired = n.size.shared()
+	version := n.version
 	n.mu.Unlock()
-}
-
-// A handleTable numbers open files or directories.
-type handleTable[T any] struct {
-	mu   sync.Mutex
-	last uint64
-	open map[uint64]T
-}
-
-func (t *handleTable[T]) add(h T) uint64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.open == nil {
-		t.open = map[uint64]T{}
-	}
-	t.last++
-	t.open[t.last] = h
-	return t.last
-}
-
-func (t *handleTable[T]) get(id uint64) T {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.open[id]
-}
-
-func (t *handleTable[T]) remove(id uint64) T {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	defer delete(t.open, id)
-	return t.open[id]
-}
-
-func (t *handleTable[T]) len() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.open)
+	s.sizes.drop(version)
+	s.nodes.unshare(n)
 }

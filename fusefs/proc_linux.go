@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,18 @@ import (
 
 // FUSE says little about a caller, so the rest is read from /proc.
 
+// procIsOurs reports whether /proc numbers processes as FUSE does, by our own pid
+// namespace. NSpid lists our id in /proc's namespace and in each one below that.
+var procIsOurs = sync.OnceValue(func() bool {
+	status, _ := os.ReadFile("/proc/self/status")
+	return len(statusField(string(status), "NSpid")) == 1
+})
+
+// procFile is empty for a caller that we cannot see. One from outside our namespace has the id 0.
 func procFile(pid uint32, name string) string {
+	if !procIsOurs() {
+		return ""
+	}
 	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	return string(data)
 }
@@ -46,28 +58,28 @@ func wantsSize(pid uint32) bool {
 
 // isStopping reports whether a signal that asks a program to end is pending. The
 // kernel turns every fatal one into SIGKILL; the others are caught, as Ctrl-C is by Python.
-func isStopping(pid uint32) bool {
+func isStopping(pid uint32) (stopping, known bool) {
 	const stops = 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGTERM-1) | 1<<(syscall.SIGQUIT-1)
 	status := procFile(pid, "status")
 	signals := func(name string) uint64 {
 		set, _ := strconv.ParseUint(strings.Join(statusField(status, name), ""), 16, 64)
 		return set
 	}
-	return (signals("SigPnd")|signals("ShdPnd"))&^signals("SigBlk")&stops != 0
+	return (signals("SigPnd")|signals("ShdPnd"))&^signals("SigBlk")&stops != 0, status != ""
 }
 
-// groupsOf returns a process's other groups, unless its id now belongs to someone else.
-func groupsOf(pid, uid uint32) (groups []int) {
+// groupsOf returns a process's other groups, unless it cannot be seen or is not acting as uid.
+func groupsOf(pid, uid uint32) (groups []int, known bool) {
 	status := procFile(pid, "status")
 	if uids := statusField(status, "Uid"); len(uids) != 4 || uids[3] != strconv.Itoa(int(uid)) {
-		return nil
+		return nil, false
 	}
 	for _, field := range statusField(status, "Groups") {
 		if gid, err := strconv.Atoi(field); err == nil {
 			groups = append(groups, gid)
 		}
 	}
-	return groups
+	return groups, true
 }
 
 func commandOf(pid uint32) string { return strings.TrimSuffix(procFile(pid, "comm"), "\n") }

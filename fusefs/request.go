@@ -11,7 +11,13 @@ import (
 	"hcfs/catalog"
 )
 
-const signalPoll = 20 * time.Millisecond
+const (
+	signalPoll = 20 * time.Millisecond
+
+	// If we cannot see a caller's signals, any interrupt has to end its wait. It
+	// does so only after this long, so that a harmless one fails no ordinary read.
+	unseenGrace = time.Second
+)
 
 // A request is the context of one FUSE call. The kernel interrupts a call for
 // any signal, even a timer's, and would hand our EINTR to a program that does not
@@ -57,7 +63,7 @@ func (r *request) watch() {
 			return
 		}
 		// Only the first signal is announced.
-		for !isStopping(r.caller.Pid) {
+		for interrupted := time.Now(); !r.shouldStop(interrupted); {
 			select {
 			case <-time.After(signalPoll):
 			case <-r.Context.Done():
@@ -66,6 +72,13 @@ func (r *request) watch() {
 		}
 		r.cancel()
 	}()
+}
+
+func (r *request) shouldStop(interrupted time.Time) bool {
+	if stopping, known := isStopping(r.caller.Pid); known {
+		return stopping
+	}
+	return time.Since(interrupted) >= unseenGrace
 }
 
 func (r *request) end() {
@@ -87,5 +100,6 @@ func (r *request) user() *catalog.User {
 	if !r.fs.AllowOther || int(r.caller.Uid) == os.Geteuid() {
 		return nil
 	}
-	return &catalog.User{UID: r.caller.Uid, GID: r.caller.Gid, Groups: groupsOf(r.caller.Pid, r.caller.Uid)}
+	groups, known := groupsOf(r.caller.Pid, r.caller.Uid)
+	return &catalog.User{UID: r.caller.Uid, GID: r.caller.Gid, Groups: groups, GroupsUnknown: !known}
 }

@@ -1,137 +1,88 @@
 package fusefs
 
-import (
-	"errors"
-	"io/fs"
-	"os"
-	"time"
+// placeholderSize stands for a size that is not known. No read stops short of it.
+const placeholderSize = 1 << 60
 
-	"github.com/hanwen/go-fuse/v2/fuse"
+// A sizeState says what the kernel may believe of a node's size. The package
+// comment explains the states, and draws the ways between them.
+type sizeState int
 
-	"hcfs/catalog"
+const (
+	placeholder sizeState = iota // unknown, and the node has not been opened
+	awaited                      // unknown, and the node has been opened
+	measured                     // learnt after the kernel was given the placeholder
+	guessed                      // the source's size stands in, so the node cannot be opened
+	exact                        // known from the start, and never changes
+	growing                      // a plain file's: known from the start, and may rise
 )
 
-// unknownSize is the hedge: no read stops short of it.
-const unknownSize = 1 << 60
-
-// errGuessed says that the source's size has to stand for the view's.
-var errGuessed = errors.New("the size is a guess")
-
-// fileAttr answers with what is known now, and returns how long that holds. It
-// refuses to hedge for an open file. Each reply that the kernel takes makes it drop
-// those that it asked for earlier, such as the size that lseek waits for or the
-// short read that marks the end, and it would then serve zeros up to the hedge.
-func (s *fileSystem) fileAttr(n *node, attr *fuse.Attr) (valid time.Duration, ok bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.file != nil {
-		n.settle(n.file.Known())
-	}
-	info := n.entry.Info
-	info.Size, info.ModTime = n.size, n.modified
-	setAttr(attr, n.entry, info)
-	switch {
-	case n.size < 0 && n.handles > 0:
-		return 0, false
-	case n.size < 0:
-		n.hedges++
-		attr.Size, attr.Blocks = unknownSize, 0
-		return 0, true
-	case n.plain && n.file != nil:
-		return 0, true
-	}
-	return s.tree.Freshness, true
+// A size is a regular file's size and its state. The zero value is the placeholder.
+type size struct {
+	state   sizeState
+	bytes   int64 // unless the state is placeholder or awaited
+	damaged bool  // the last of the bytes stands for damage
 }
 
-// settle records a size. Damage gets one byte past the good ones, so that a
-// read to the end meets it.
-func (n *node) settle(size int64, known bool, damage error) {
-	if known && n.size < 0 {
-		if n.size, n.damaged = size, damage != nil; n.damaged {
-			n.size++
-		}
+// exactSize gives a damaged view one byte past its good ones, so that a read to the end meets the error.
+func exactSize(good int64, damage error) size {
+	if damage != nil {
+		return size{state: exact, bytes: good + 1, damaged: true}
 	}
+	return size{state: exact, bytes: good}
 }
 
-// recall gives a new node the size that its view is already known to have, which saves a GETATTR.
-func (s *fileSystem) recall(r *request, n *node) {
-	size, known, damage := s.tree.Known(n.entry)
-	if !known {
-		return
+func growingSize(bytes int64) size { return size{state: growing, bytes: bytes} }
+func guessedSize(bytes int64) size { return size{state: guessed, bytes: bytes} }
+
+// afterOpen is the size of a node that has been opened. ok is false if it must not be.
+func (z size) afterOpen() (_ size, ok bool) {
+	if z.state == placeholder {
+		z.state = awaited
 	}
-	n.mu.Lock()
-	if n.hedges == 0 && !n.guessed {
-		n.settle(size, true, damage)
-	}
-	n.mu.Unlock()
-	s.sweepOn(r, n, false)
+	return z, z.state != guessed
 }
 
-// wantsMeasuring reports whether a caller needs more than is known of n's size.
-func (n *node) wantsMeasuring(pid uint32) bool {
-	n.mu.Lock()
-	sized, growing := n.size >= 0, n.plain && n.file != nil
-	n.mu.Unlock()
-	return growing || !sized && wantsSize(pid)
-}
-
-// measure waits for n's size, unless a guess will do.
-func (s *fileSystem) measure(r *request, n *node) (err error) {
-	defer func() {
-		if errors.Is(err, fs.ErrPermission) && n.guess() {
-			err = errGuessed // as on the source, stat needs no right to read
-		}
-	}()
-	f, err := s.use(r, n)
-	if err != nil {
-		return err
+// afterMeasuring takes in the true size. A node that was born with its size keeps that.
+func (z size) afterMeasuring(good int64, damage error) size {
+	if !z.unknown() && z.state != measured {
+		return z
 	}
-	defer n.unuse()
-	if _, known, _ := f.Known(); !known {
-		if s.QuickStat && !n.wasOpened() && !f.Indexed(r) && n.guess() {
-			return errGuessed
-		}
-		s.sweepOn(r, n, true)
+	z = exactSize(good, damage)
+	z.state = measured
+	return z
+}
+
+// afterGuessing lets the source's size stand in. ok is false if it is too late for that.
+func (z size) afterGuessing(sourceBytes int64) (_ size, ok bool) {
+	if z.state == placeholder {
+		z = guessedSize(sourceBytes)
 	}
-	size, damage, err := f.Size(r)
-	if err != nil {
-		return err
-	} else if f.Plain() {
-		return s.publish(r, n, f)
+	return z, z.state == guessed
+}
+
+func (z size) unknown() bool { return z.state == placeholder || z.state == awaited }
+
+// reported is the size for a reply. ok is false if the reply has to wait until the node is measured.
+func (z size) reported() (bytes int64, ok bool) {
+	if z.unknown() {
+		return placeholderSize, z.state == placeholder
 	}
-	s.errno(n.path(), damage)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.settle(size, true, damage)
-	return nil
+	return z.bytes, true
 }
 
-// guess reports whether n may give a size that is not its own. It is then never
-// read, since sendfile would stop at that size.
-func (n *node) guess() bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.guessed = n.guessed || !n.opened
-	return !n.opened
-}
+// shared reports whether later lookups of the name may be given the same node.
+func (z size) shared() bool { return z.state == exact }
 
-func (n *node) wasOpened() bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.opened
-}
+// cached reports whether read(2) may use the page cache. A damaged view does
+// not, since the kernel fails whole pages and so would lose good bytes.
+func (z size) cached() bool { return z.state == growing || z.state == exact && !z.damaged }
 
-// pastTheEnd reports whether to refuse read-ahead that only a hedge allowed, which
-// the kernel shrugs off. An empty reply would move the end to there, and void
-// a reply on its way with the true end. Asked twice, we answer.
-func (n *node) pastTheEnd(in *fuse.ReadIn, f *catalog.File) bool {
-	size, known, _ := f.Known()
-	if !known || int64(in.Offset) <= size || int(in.Size) <= os.Getpagesize() || isDirect(in) {
+// contradictedBy reports whether a read that gave n bytes at off, and then met
+// the end or did not, shows that an exact size is not the view's.
+func (z size) contradictedBy(off int64, n int, atEnd bool) bool {
+	if z.state != exact || z.damaged {
 		return false
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	again := n.refused == in.Offset
-	n.refused = in.Offset
-	return !again
+	end := off + int64(n)
+	return n > 0 && end > z.bytes || atEnd && end < z.bytes
 }

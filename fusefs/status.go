@@ -75,7 +75,9 @@ func (a *activity) wait(r *request, waiting bool) {
 	if a.waiting == nil {
 		a.waiting = map[*request]bool{}
 	}
-	if a.waiting[r] = true; !waiting {
+	if waiting {
+		a.waiting[r] = true
+	} else {
 		delete(a.waiting, r)
 	}
 }

@@ -21,7 +21,7 @@ const (
 type sweep struct {
 	mu      sync.Mutex
 	pid     uint32
-	dir     uint64
+	dir     *node
 	asked   int    // sizes that pid has waited for in dir
 	met     int    // names that it has come to since the queue was filled
 	last    string // the last name queued
@@ -36,35 +36,36 @@ type sweepJob struct {
 	onlySmall bool
 }
 
-// sweepOn notes that r's caller has come to n, and whether it has to wait for its size.
-func (s *fileSystem) sweepOn(r *request, n *node, waits bool) {
+// sweepOn notes that r's caller has come to e, and whether it has to wait for its size.
+func (s *fileSystem) sweepOn(r *request, at childName, e *catalog.Entry, waits bool) {
 	w := &s.sweep
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.pid != r.caller.Pid || w.dir != n.name.parent {
+	if w.pid != r.caller.Pid || w.dir != at.parent {
 		if !waits {
 			return
 		}
-		w.pid, w.dir, w.asked, w.last, w.queue = r.caller.Pid, n.name.parent, 0, "", nil
+		w.pid, w.dir, w.asked, w.last, w.queue = r.caller.Pid, at.parent, 0, "", nil
 	}
 	if waits {
 		w.asked++
 	}
-	for len(w.queue) > 0 && w.queue[0].name <= n.name.name {
+	for len(w.queue) > 0 && w.queue[0].name <= at.name {
 		w.queue = w.queue[1:]
 	}
-	parent, spare := s.nodes.get(w.dir), max(s.Cores-1, 1)
+	spare := max(s.Cores-1, 1)
 	// Small files are queued in batches: waking a worker for each would cost as much as the file.
-	small := n.entry.Info.Size < smallSource
-	if w.met++; w.asked < 2 || parent == nil || small && w.last != "" && w.met < smallAhead/2 {
+	small := e.Info.Size < smallSource
+	w.met++
+	if w.asked < 2 || small && w.last != "" && w.met < smallAhead/2 {
 		return
 	}
 	w.met = 0
-	job, ahead := sweepJob{who: r.user(), dir: parent.entry, onlySmall: small}, spare
+	job, ahead := sweepJob{who: r.user(), dir: at.parent.entry, onlySmall: small}, spare
 	if job.onlySmall {
 		ahead = smallAhead
 	}
-	for _, job.name = range s.tree.Following(r, job.who, job.dir, n.name.name, ahead) {
+	for _, job.name = range s.tree.Following(r, job.who, job.dir, at.name, ahead) {
 		if job.name > w.last {
 			w.last, w.queue = job.name, append(w.queue, job)
 		}

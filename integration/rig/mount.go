@@ -128,7 +128,7 @@ func Detach(point string) {
 
 func checkLog(t testing.TB, log string) {
 	t.Helper()
-	for _, sign := range []string{"DATA RACE", "goroutine ", "the decoder failed", "internal error"} {
+	for _, sign := range []string{"DATA RACE", "goroutine ", "the decoder failed", "a bug in hcfs", "Writev failed, err: 22"} {
 		if strings.Contains(log, sign) {
 			t.Errorf("hcfs crashed or raced:\n%s", log)
 			return

@@ -65,6 +65,8 @@ type Hcfs struct {
 	IndexDir string
 	Env      []string            // added to the environment
 	User     *syscall.Credential // who runs it, if not this process's user
+
+	Configure func(*syscall.SysProcAttr) // if set, changes how each command is started
 }
 
 // New returns hcfs, built with the race detector if the test is.
@@ -112,6 +114,9 @@ func Write(t testing.TB, dir, name string, data []byte) string {
 	return path
 }
 
+// Settle waits until the files written so far are old enough for hcfs to trust their times.
+func Settle() { time.Sleep(2100 * time.Millisecond) }
+
 // Need skips a test that lacks something. Under CI it fails instead, so that nothing goes untested.
 func Need(t testing.TB, have bool, what string) {
 	t.Helper()
@@ -139,6 +144,9 @@ func (h *Hcfs) Command(program string, args ...string) *exec.Cmd {
 		"GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true", "PATH="+filepath.Dir(h.Path)+":"+os.Getenv("PATH"))
 	cmd.Env, cmd.WaitDelay = append(cmd.Env, h.Env...), time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.User}
+	if h.Configure != nil {
+		h.Configure(cmd.SysProcAttr)
+	}
 	return cmd
 }
 
