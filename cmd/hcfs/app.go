@@ -19,9 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcfs/catalog"
-	"hcfs/format"
 	"hcfs/index"
-	"hcfs/view"
 )
 
 const (
@@ -41,6 +39,7 @@ type app struct {
 	places    places
 
 	running bool // the command line has been accepted
+	stdout  output
 	catalog *catalog.Catalog
 }
 
@@ -107,20 +106,6 @@ func (a *app) close() {
 	if a.catalog != nil {
 		a.catalog.Flush()
 	}
-}
-
-func advice(err error) string {
-	switch {
-	case errors.Is(err, format.ErrCorrupt):
-		return "; restore it from a good copy, or wait if it is still being written"
-	case errors.Is(err, format.ErrUnsupported):
-		return "; read it with the tool that wrote it"
-	case errors.Is(err, catalog.ErrStale), errors.Is(err, view.ErrMismatch):
-		return "; run the command again"
-	case errors.Is(err, catalog.ErrQuery), errors.Is(err, catalog.ErrNoView):
-		return "; `hcfs inspect` shows what it holds"
-	}
-	return ""
 }
 
 // A byteSize is a flag such as 256MiB.

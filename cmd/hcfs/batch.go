@@ -128,7 +128,8 @@ func (b *batch) do(ctx context.Context, item batchItem) {
 func (b *batch) finish(item batchItem, size int64, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.failed = b.failed || err != nil; b.bar != nil && (err != nil || item.listed) {
+	b.failed = b.failed || err != nil
+	if b.bar != nil && (err != nil || item.listed) {
 		_ = b.bar.Clear()
 	}
 	b.report(item.name, size, item.listed, err)
@@ -176,10 +177,11 @@ func (b *batch) draw() {
 }
 
 // resultLine is for scripts: ok, size and path, or error, cause and path, between tabs.
-func resultLine(name string, size int64, err error) {
+func (b *batch) resultLine(name string, size int64, err error) {
 	if err != nil {
-		fmt.Printf("error\t%s\t%s\n", printable(err.Error()), printable(name))
+		fmt.Fprintf(&b.stdout, "error\t%s\t%s\n", printable(err.Error()), printable(name))
+		fmt.Fprint(os.Stderr, stackOf(err))
 	} else {
-		fmt.Printf("ok\t%d\t%s\n", size, printable(name))
+		fmt.Fprintf(&b.stdout, "ok\t%d\t%s\n", size, printable(name))
 	}
 }

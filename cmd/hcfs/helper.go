@@ -45,6 +45,8 @@ func mountHelperArgs(root *cobra.Command, args []string) ([]string, error) {
 		name, value, hasValue := strings.Cut(option, "=")
 		flag := strings.ReplaceAll(name, "_", "-")
 		switch {
+		case name == "exec":
+			args = append(args, "--noexec=false")
 		case mount.Flag(flag) != nil && hasValue:
 			args = append(args, "--"+flag+"="+strings.Trim(value, `"`))
 		case mount.Flag(flag) != nil:
@@ -58,4 +60,4 @@ func mountHelperArgs(root *cobra.Command, args []string) ([]string, error) {
 
 // genericOptions are for mount(8) itself, or change nothing: a mount is always ro, nosuid, nodev and noatime.
 const genericOptions = "defaults ro rw auto noauto user nouser users owner group nofail _netdev comment " +
-	"suid nosuid dev nodev exec noexec atime noatime relatime strictatime nodiratime lazytime sync async default_permissions"
+	"suid nosuid dev nodev atime noatime relatime strictatime nodiratime lazytime sync async default_permissions"

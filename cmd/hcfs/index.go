@@ -22,7 +22,7 @@ func (a *app) indexCommand() *cobra.Command {
 	}
 	b.report = func(name string, size int64, listed bool, err error) {
 		if listed || b.dry {
-			resultLine(name, size, err)
+			b.resultLine(name, size, err)
 		} else if err != nil {
 			complain(err)
 		}
@@ -69,9 +69,10 @@ func (a *app) verifyCommand() *cobra.Command {
 	b := &batch{app: a, title: "verifying"}
 	b.job = func(ctx context.Context, f *catalog.File) (int64, error) { return f.Verify(ctx) }
 	b.report = func(name string, _ int64, _ bool, err error) {
-		if files++; err != nil {
+		files++
+		if err != nil {
 			bad++
-			fmt.Println(printable(name))
+			fmt.Fprintln(&a.stdout, printable(name))
 			complain(err)
 		}
 	}

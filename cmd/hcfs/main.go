@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -52,11 +51,15 @@ func run(args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	a.close()
+	if a.stdout.err != nil {
+		complain(a.stdout.err)
+		return statusFailed
+	}
 	switch _, usage := errors.AsType[usageError](err); {
 	case err == nil:
 		return 0
 	case usage || !a.running:
-		complain(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
+		complain(errors.New(advised(err, fmt.Sprintf("see `%s --help`", cmd.CommandPath()))))
 		return statusUsage
 	case !errors.Is(err, errReported):
 		complain(err)
@@ -83,6 +86,7 @@ Each flag can also be set in the environment: --index-dir is HCFS_INDEX_DIR.`,
 		},
 		RunE: func(*cobra.Command, []string) error { return usagef("a command is needed, such as mount or text") },
 	}
+	root.SetOut(&a.stdout)
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(a.mountCommand(), unmountCommand(), statusCommand(), a.textCommand(), a.indexCommand(), a.verifyCommand(), a.inspectCommand())
 	return root
@@ -111,17 +115,4 @@ func versionText() string {
 		}
 	}
 	return fmt.Sprintf("%s, commit %s", release, cmp.Or(revision, "unknown"))
-}
-
-func complain(err error) { fmt.Fprintf(os.Stderr, "hcfs: %s\n", printable(explain(err))) }
-
-// explain adds what to do next, where the error's kind tells.
-func explain(err error) string {
-	switch {
-	case errors.Is(err, fs.ErrPermission):
-		return err.Error() + "; run as a user who may read it"
-	case errors.Is(err, fs.ErrNotExist):
-		return err.Error() + "; check the path"
-	}
-	return err.Error() + advice(err)
 }

@@ -47,6 +47,8 @@ is read. The command returns once the mount answers.`,
 	flags.BoolVar(&f.QuickStat, "quick-stat", false, "answer stat on an unopened, unindexed view with its source's size, not a scan")
 	flags.BoolVar(&f.prewarm, "prewarm", false, "index every file in the background, at low priority")
 	flags.StringVar(&f.LogPath, "log", "", "the log of a background mount (default: mount.log in hcfs's cache directory)")
+	flags.BoolVar(&f.NoExec, "noexec", false, "run no program from the mount, for `mount -o noexec`")
+	_ = flags.MarkHidden("noexec")
 	return cmd
 }
 

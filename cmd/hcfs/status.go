@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -20,20 +22,22 @@ func statusCommand() *cobra.Command {
 		Example: `  hcfs status --watch /tmp/logs
   hcfs status --json /tmp/logs | jq .errors`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			for ; ; time.Sleep(time.Second) {
 				st, err := fusefs.StatusOf(args[0])
+				var text bytes.Buffer
 				switch {
 				case err != nil:
 					return err
 				case asJSON:
-					err = json.NewEncoder(os.Stdout).Encode(st)
+					_ = json.NewEncoder(&text).Encode(st) // it came as JSON
 				case watch && term.IsTerminal(int(os.Stdout.Fd())):
-					fmt.Print("\x1b[H\x1b[J")
+					text.WriteString("\x1b[H\x1b[J")
 					fallthrough
 				default:
-					printStatus(st)
+					printStatus(&text, st)
 				}
+				_, err = text.WriteTo(cmd.OutOrStdout())
 				if !watch || err != nil {
 					return err
 				}
@@ -45,9 +49,9 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-func printStatus(st fusefs.Status) {
+func printStatus(out io.Writer, st fusefs.Status) {
 	line := func(label, format string, args ...any) {
-		fmt.Printf("%-8s %s\n", label, printable(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(out, "%-8s %s\n", label, printable(fmt.Sprintf(format, args...)))
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)).Round(time.Second) }
 	line("source", "%s", st.Source)
