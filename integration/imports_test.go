@@ -28,8 +28,8 @@ type layer struct{ packages, mayImport string }
 var layers = []layer{
 	{"cache format share", ""},
 	{"source", "cache"},
-	{"source/remote", "cache source"},
-	{"source/hdfs source/s3", "cache source source/remote"},
+	{"source/remote", "cache format source"},
+	{"source/hdfs source/s3", "cache format source source/remote"},
 
 	// Formats start from the bytes that they are handed, and know no caller.
 	{"codec/adler codec/internal/blocks format/container", base},

@@ -38,6 +38,7 @@ func (r *remotes) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&r.ttl, "remote-ttl", 10*time.Second, "how long a change on HDFS or S3 may take to show")
 	flags.DurationVar(&r.timeout, "remote-timeout", 30*time.Second, "how long to retry HDFS or S3 without progress")
 	flags.BoolVar(&r.s3.Anonymous, "anonymous", false, "read S3 without credentials")
+	flags.BoolVar(&r.s3.RequesterPays, "requester-pays", false, "accept the charges for reading a Requester Pays bucket")
 	flags.Uint32Var(&r.s3.UID, "uid", uint32(os.Getuid()), "the owner that S3 objects show")
 	flags.Uint32Var(&r.s3.GID, "gid", uint32(os.Getgid()), "the group that S3 objects show")
 	flags.Var((*octal)(&r.s3.Umask), "umask", "the permissions that S3 objects do not show")

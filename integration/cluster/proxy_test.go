@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -56,7 +57,10 @@ func cut(reply *http.Response) {
 	reply.Body = body{io.LimitReader(reply.Body, reply.ContentLength/2), reply.Body}
 }
 
-func unavailable(reply *http.Response) {
+func unavailable(reply *http.Response) { replace(reply, http.StatusServiceUnavailable, "") }
+
+func replace(reply *http.Response, status int, text string) {
 	reply.Body.Close()
-	reply.StatusCode, reply.Header, reply.Body, reply.ContentLength = http.StatusServiceUnavailable, http.Header{}, http.NoBody, 0
+	reply.StatusCode, reply.Header = status, http.Header{}
+	reply.Body, reply.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
 }

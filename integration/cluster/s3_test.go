@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -120,11 +122,52 @@ func TestS3Access(t *testing.T) {
 
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "s3cr3t")
 	r := h.Run("text", private.uri("d/f"))
-	refused(t, r, "permission denied")
+	refused(t, r, "does not accept the AWS credentials")
 	cmd := h.Command(h.Path, "index", "-")
 	cmd.Stdin = strings.NewReader("s3a://writer:s3cr3t@lake/f\n")
 	if said := fmt.Sprint(r, h.Wait(cmd)); strings.Contains(said, "s3cr3t") {
 		t.Errorf("the secret shows in %s", said)
+	}
+}
+
+func TestARefusalsCauseReachesTheUser(t *testing.T) {
+	l := onS3(t)
+	l.put("cold.gz", rig.Gzip([]byte("cold\n")))
+	h, p := behindProxy(t)
+	p.spoilWith(func(_ int64, reply *http.Response) {
+		if reply.Request.Header.Get("Range") != "" {
+			replace(reply, http.StatusForbidden, "<Error><Code>InvalidObjectState</Code></Error>")
+		}
+	})
+	r := h.Run("text", l.uri("cold.gz"))
+	refused(t, r, "Glacier")
+	if strings.Count(r.Err, ";") != 1 {
+		t.Errorf("want one piece of advice: %s", r.Err)
+	}
+	m := h.Mount(l.uri(""))
+	wantEIO(t, m, "cold.gz.txt")
+	for where, said := range map[string]string{"the log": m.Log(), "status": h.Run("status", m.Dir).Out} {
+		if !strings.Contains(said, "Glacier") {
+			t.Errorf("%s has no cause: %s", where, said)
+		}
+	}
+}
+
+func TestAStoreThatListsNoTrueETags(t *testing.T) {
+	l := onS3(t)
+	l.put("t/dt=1/0.orc", fixture(t, "wide.orc"))
+	l.put("log.gz", rig.Gzip([]byte("log\n")))
+	table := rig.New(t).Output("text", l.uri("t"))
+	for _, etag := range []string{"", "<ETag>2024-03-29T18:34:05.086Z</ETag>"} {
+		h, p := behindProxy(t)
+		p.spoilWith(func(_ int64, reply *http.Response) {
+			if reply.Request.URL.Query().Has("prefix") {
+				listing, _ := io.ReadAll(reply.Body) // a short one fails the test
+				replace(reply, reply.StatusCode, regexp.MustCompile(`<ETag>.*?</ETag>`).ReplaceAllString(string(listing), etag))
+			}
+		})
+		same(t, "text", []byte(h.Output("text", l.uri("t"), l.uri("*.gz"))), []byte(table+"log\n"))
+		same(t, "the mount", []byte(h.Shell(h.Mount(l.uri("")).Dir, "ls; cat t.csv log")), []byte("log\nt\n"+table+"log\n"))
 	}
 }
 

@@ -23,9 +23,12 @@ const (
 
 // A Cache holds fetched ranges for all Files of all stores, by version.
 //
-// Ranges wanted ahead of time queue for a free request and for room, of which
-// they get three quarters. A range that a read needs starts at once. Once
+// Read-ahead waits in a queue until few enough requests are running, and may fill
+// three quarters of the budget. A range that a read needs starts at once. Once
 // started, a fetch runs to its end whoever gives up, since others may share it.
+//
+// One lock, mu, guards the Cache and all its objects, extents and files. It is
+// never held while waiting or copying.
 type Cache struct {
 	budget int64
 
@@ -53,7 +56,7 @@ type object struct {
 	version
 	cache   *Cache
 	info    source.Info
-	files   int
+	files   int       // that are open
 	extents []*extent // which may overlap
 }
 
@@ -66,9 +69,9 @@ type extent struct {
 	began    time.Time
 
 	buf     *cache.Buffer // nil until it starts
-	filled  int64
+	filled  int64         // the bytes at the start of buf that have arrived
 	err     error
-	changed chan struct{} // made by whoever waits
+	changed chan struct{} // closed when filled or err changes; nil if nobody waits
 }
 
 func (e *extent) cost() int64 { return e.end - e.off + extentCost }
@@ -86,11 +89,70 @@ func (c *Cache) open(fs *FS, path string, info source.Info) *object {
 	return o
 }
 
-// From here on, Cache.mu is held on entry and on return, except for fetch.
+// await waits until the first n bytes of e have arrived. It returns how many of them did.
+func (c *Cache) await(ctx context.Context, e *extent, n int64) (int64, error) {
+	for {
+		filled, changed, err := c.progress(e, n)
+		if changed == nil {
+			return filled, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return filled, ctx.Err()
+		}
+	}
+}
 
+// progress says how many of e's first n bytes have arrived. If more are to come, it returns a channel to wait on.
+func (c *Cache) progress(e *extent, n int64) (filled int64, changed <-chan struct{}, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.filled >= n {
+		return n, nil, nil
+	}
+	if e.err != nil {
+		return e.filled, nil, e.err
+	}
+	if e.changed == nil {
+		e.changed = make(chan struct{})
+	}
+	return e.filled, e.changed, nil
+}
+
+// fetch fills an extent, on a goroutine of its own.
+func (c *Cache) fetch(e *extent, buf *cache.Buffer) {
+	defer buf.Release()
+	o := e.object
+	err := o.fs.read(o.path, o.info, buf.B, e.off, func(total int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		e.filled = int64(total)
+		e.wake()
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.err = err
+	if err != nil {
+		c.remove(e) // so the next read asks again
+		for _, next := range slices.Clone(o.extents) {
+			if next.buf == nil {
+				c.remove(next) // it would fail in the same way
+			}
+		}
+	}
+	e.wake()
+	c.running--
+	c.startQueued()
+}
+
+// The functions below are called with Cache.mu held.
+
+// close cancels an object's read-ahead when its last file closes.
 func (o *object) close() {
 	c := o.cache
-	if o.files--; o.files > 0 {
+	o.files--
+	if o.files > 0 {
 		return
 	}
 	for _, e := range slices.Clone(o.extents) {
@@ -100,11 +162,11 @@ func (o *object) close() {
 			c.move(e, &c.recent)
 		}
 	}
-	o.retire()
-	c.pump()
+	o.forgetIfUnused()
+	c.startQueued()
 }
 
-func (o *object) retire() {
+func (o *object) forgetIfUnused() {
 	if o.files == 0 && len(o.extents) == 0 {
 		delete(o.cache.objects, o.version)
 	}
@@ -128,41 +190,19 @@ func (o *object) add(off, end int64) *extent {
 	return e
 }
 
-// read waits for the start of p to arrive in e, and copies what e holds of p.
-func (c *Cache) read(ctx context.Context, e *extent, p []byte, off int64) (int, error) {
+// use starts e if it is still queued, and returns its buffer, which the caller has to release.
+func (c *Cache) use(e *extent) *cache.Buffer {
 	c.move(e, &c.recent)
 	if e.buf == nil {
 		c.start(e)
 	}
 	buf := e.buf.Retain()
-	defer buf.Release()
-	c.pump()
-	from, to := off-e.off, min(off+int64(len(p)), e.end)-e.off
-	for e.filled < to && e.err == nil && ctx.Err() == nil {
-		if e.changed == nil {
-			e.changed = make(chan struct{})
-		}
-		changed := e.changed
-		c.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		c.mu.Lock()
-	}
-	var err error
-	if e.filled < to {
-		if to, err = max(from, e.filled), e.err; err == nil {
-			err = ctx.Err()
-		}
-	}
-	c.mu.Unlock()
-	defer c.mu.Lock()
-	return copy(p, buf.B[from:to]), err
+	c.startQueued()
+	return buf
 }
 
-// pump starts as much of the queue as there is room for.
-func (c *Cache) pump() {
+// startQueued starts as much of the queue as there is room for.
+func (c *Cache) startQueued() {
 	for c.queue.Len() > 0 && c.running < maxRunning {
 		e := first(&c.queue)
 		if c.ahead.Len() == 0 || c.unread+e.cost() <= c.budget/4*3 {
@@ -176,38 +216,16 @@ func (c *Cache) pump() {
 	}
 }
 
+// start makes room for e and sends its request.
 func (c *Cache) start(e *extent) {
-	for c.used += e.cost(); c.used > c.budget && c.recent.Len() > 0 && first(&c.recent) != e; {
+	c.used += e.cost()
+	for c.used > c.budget && c.recent.Len() > 0 && first(&c.recent) != e {
 		c.remove(first(&c.recent))
 	}
 	e.buf, e.began = cache.NewBuffer(int(e.end-e.off)), time.Now()
 	e.buf.B = e.buf.B[:e.end-e.off]
 	c.running++
 	go c.fetch(e, e.buf.Retain())
-}
-
-func (c *Cache) fetch(e *extent, buf *cache.Buffer) {
-	defer buf.Release()
-	o := e.object
-	err := o.fs.read(o.path, o.info, buf.B, e.off, func(total int) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		e.filled = int64(total)
-		e.wake()
-	})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if e.err = err; err != nil {
-		c.remove(e) // so the next read asks again
-		for _, next := range slices.Clone(o.extents) {
-			if next.buf == nil {
-				c.remove(next) // it would fail in the same way
-			}
-		}
-	}
-	e.wake()
-	c.running--
-	c.pump()
 }
 
 func (e *extent) wake() {
@@ -227,7 +245,7 @@ func (c *Cache) remove(e *extent) {
 		e.buf.Release()
 	}
 	e.object.extents = slices.DeleteFunc(e.object.extents, func(x *extent) bool { return x == e })
-	e.object.retire()
+	e.object.forgetIfUnused()
 }
 
 // move puts e at the end of a list, or in none.
@@ -244,7 +262,8 @@ func (c *Cache) move(e *extent, to *list.List) {
 	if e.list != nil {
 		e.list.Remove(e.place)
 	}
-	if e.list = to; to != nil {
+	e.list = to
+	if to != nil {
 		e.place = to.PushBack(e)
 	}
 }

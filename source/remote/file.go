@@ -7,13 +7,14 @@ import (
 	"io/fs"
 	"slices"
 
+	"hcfs/cache"
 	"hcfs/source"
 )
 
-// What a request asks for. It costs as much time as a megabyte or so of its body.
+// The sizes of requests. Sending one takes as long as receiving a megabyte or so, so small reads are widened.
 const (
 	smallFile = 256 << 10 // fetched whole
-	peekSize  = 16 << 10  // a longer read at the start is a stream's
+	peekSize  = 16 << 10  // a read at the start that is no longer than this is detection, not a scan
 
 	// The head is for the index key and detection, which decodes a stream's first block.
 	minHead, maxHead, headShare = 64 << 10, 480 << 10, 32
@@ -22,10 +23,10 @@ const (
 	minTail, maxTail, tailShare = 64 << 10, 2 << 20, 512
 
 	streamFetch = 1280 << 10 // what a source.Window takes to get through a megabyte
-	sparseFetch = 32 << 10
-	mergeGap    = 32 << 10
-	pieceSize   = 2 << 20 // longer ranges are fetched in parallel
-	worthReuse  = 4 << 10 // an extent smaller than this is not worth cutting a request in two
+	sparseFetch = 32 << 10   // the least for a reader that picks its ranges
+	mergeGap    = 32 << 10   // ranges closer than this share a request
+	pieceSize   = 2 << 20    // longer ranges are fetched in parallel
+	worthReuse  = 4 << 10    // an extent smaller than this is not worth cutting a request in two
 )
 
 // A file decides what to fetch. Its fields are guarded by Cache.mu.
@@ -66,20 +67,16 @@ func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (n int, err erro
 		return 0, fs.ErrInvalid
 	}
 	end := off + min(int64(len(p)), max(f.size-off, 0))
-	f.cache.mu.Lock()
-	defer f.cache.mu.Unlock()
 	for at := off; at < end; at = off + int64(n) {
-		if f.closed {
-			return n, fs.ErrClosed
+		e, buf, err := f.extentAt(at, end, n == 0)
+		if err != nil {
+			return n, err
 		}
-		e := f.find(at)
-		if n == 0 {
-			e = f.plan(e, off, end)
-		} else if e == nil {
-			e = f.add(f.around(at, end))
-		}
-		got, err := f.cache.read(ctx, e, p[n:end-off], at)
-		if n += got; err != nil {
+		from := at - e.off
+		to, err := f.cache.await(ctx, e, min(end, e.end)-e.off)
+		n += copy(p[n:], buf.B[from:max(from, to)])
+		buf.Release()
+		if err != nil {
 			return n, err
 		}
 	}
@@ -89,17 +86,35 @@ func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (n int, err erro
 	return n, nil
 }
 
+// extentAt returns a started extent that holds the byte at off, and its buffer,
+// which the caller has to release. The first call of a read also plans the rest.
+func (f *file) extentAt(off, end int64, isFirst bool) (*extent, *cache.Buffer, error) {
+	f.cache.mu.Lock()
+	defer f.cache.mu.Unlock()
+	if f.closed {
+		return nil, nil, fs.ErrClosed
+	}
+	e := f.find(off)
+	if isFirst {
+		e = f.plan(e, off, end)
+	} else if e == nil {
+		e = f.add(f.around(off, end))
+	}
+	return e, f.cache.use(e), nil
+}
+
 // plan queues all that a read calls for. It returns the extent of its first byte, which is e if there was one.
 func (f *file) plan(e *extent, off, end int64) *extent {
-	// Walking over headers that were announced is no sign that the bytes between them are wanted.
-	announced := e != nil && e.end-e.off < worthReuse
+	// A tiny extent is a block header that was asked for with Prefetch. Reading
+	// such headers in order is no scan: the bytes between them are not wanted.
+	isHeader := e != nil && e.end-e.off < worthReuse
 	if e == nil {
 		e = f.add(f.around(off, end))
 	}
 	if end-e.end > pieceSize {
 		f.want(e.end, end)
 	}
-	if !f.selective && !announced {
+	if !f.selective && !isHeader {
 		f.want(f.runs.note(off, end))
 	}
 	return e
@@ -155,7 +170,7 @@ func (f *file) Prefetch(_ context.Context, ranges []source.Range) {
 		from, to = min(from, off), max(to, end)
 	}
 	f.want(from, to)
-	f.cache.pump()
+	f.cache.startQueued()
 }
 
 // want queues whatever is missing of a range.

@@ -21,50 +21,55 @@ type memo struct {
 	mu      sync.Mutex
 	facts   map[string]fact // by path, and listings by path and a slash
 	weight  int
-	dropped time.Time // an answer asked for before this may be out of date already
+	emptied time.Time // an answer asked for before this may have been overtaken by one that is now forgotten
 }
 
+// A fact is the answer to a Stat or a List.
 type fact struct {
 	asked   time.Time
 	info    *source.Info // nil if the path is missing
 	entries []source.Entry
-	unknown bool // the path has changed since any older listing
+	unknown bool // only the store can tell, whatever an older fact says
 }
 
-// recall returns the latest word on a path: its Info, or nil if it is missing.
+// recall returns what is known of a path: its Info, or nil if it is missing.
 func (m *memo) recall(name string) (_ *source.Info, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	latest := m.facts[name]
-	if listing := m.facts[path.Dir(name)+"/"]; name != "/" && listing.asked.After(latest.asked) {
-		latest = fact{asked: listing.asked}
-		if i, found := slices.BinarySearchFunc(listing.entries, path.Base(name), compareName); found {
-			latest.info = listing.entries[i].Info
-		}
+	latest, listing := m.facts[name], m.facts[path.Dir(name)+"/"]
+	if name != "/" && listing.asked.After(latest.asked) {
+		latest = listing.about(path.Base(name))
 	}
 	return latest.info, !latest.unknown && time.Since(latest.asked) < m.life
 }
 
-func compareName(e source.Entry, name string) int { return strings.Compare(e.Name, name) }
+// about returns what a listing says of one name.
+func (f fact) about(name string) fact {
+	i, found := slices.BinarySearchFunc(f.entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return fact{asked: f.asked}
+	}
+	return fact{asked: f.asked, info: f.entries[i].Info, unknown: f.entries[i].Info == nil}
+}
 
 func (m *memo) noteListing(dir string, asked time.Time, entries []source.Entry) {
 	if len(entries) < maxFacts {
-		m.note(dir+"/", asked, fact{entries: slices.Clone(entries)})
+		m.note(dir+"/", fact{asked: asked, entries: slices.Clone(entries)})
 	}
 }
 
-func (m *memo) drop(name string) { m.note(name, time.Now(), fact{unknown: true}) }
+func (m *memo) drop(name string) { m.note(name, fact{asked: time.Now(), unknown: true}) }
 
-func (m *memo) note(key string, asked time.Time, f fact) {
+// note keeps a fact, unless a later one is known. A full memo starts again from nothing.
+func (m *memo) note(key string, f fact) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.weight += 1 + len(f.entries); m.facts == nil || m.weight > maxFacts {
-		if m.facts != nil {
-			m.dropped = time.Now()
-		}
-		m.facts, m.weight = map[string]fact{}, 1+len(f.entries)
+	weight := 1 + len(f.entries)
+	if m.weight+weight > maxFacts {
+		m.facts, m.weight, m.emptied = map[string]fact{}, 0, time.Now()
 	}
-	if f.asked = asked; asked.After(m.facts[key].asked) && asked.After(m.dropped) {
+	m.weight += weight
+	if f.asked.After(m.facts[key].asked) && f.asked.After(m.emptied) {
 		m.facts[key] = f
 	}
 }

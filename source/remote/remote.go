@@ -23,13 +23,14 @@ import (
 	"hcfs/source"
 )
 
-// A Store is the protocol of one bucket or name service. Its errors are taken
-// to be passing, unless they are Final.
+// A Store is the protocol of one bucket or name service. A call that fails is
+// tried again, unless its error is Final.
 type Store interface {
 	Stat(ctx context.Context, path string) (source.Info, error)
 
-	// List returns a page of entries, each with its Info, and the token of the
-	// next page. The first token and the last are empty.
+	// List returns a page of entries and the token of the next page. The first
+	// token and the last are empty. An entry has the Info that Stat would give,
+	// or none if the listing cannot tell.
 	List(ctx context.Context, path, token string) (page []source.Entry, next string, err error)
 
 	// Read fills p from the version that info describes, or fails with
@@ -39,7 +40,7 @@ type Store interface {
 	Put(ctx context.Context, path string, body io.ReaderAt, size int64) error
 }
 
-// A Settler is a Store whose names depend on one another, across pages.
+// A Settler is a Store that has to see all pages of a listing before it can name the entries.
 type Settler interface {
 	// Settle turns all pages of a directory into its entries, in any order.
 	Settle(entries []source.Entry) []source.Entry
@@ -58,14 +59,14 @@ type FS struct {
 	store  Store
 	opts   Options
 	memo   memo
-	gaveUp atomic.Pointer[time.Time] // when a call last did, unless one has been answered since
+	gaveUp atomic.Pointer[time.Time] // when a call last ran out of time; nil if one has been answered since
 }
 
 var _ source.FS = (*FS)(nil)
 
 // New makes no request.
 func New(store Store, opts Options) *FS {
-	return &FS{store: store, opts: opts, memo: memo{life: opts.Believe}}
+	return &FS{store: store, opts: opts, memo: memo{life: opts.Believe, facts: map[string]fact{}}}
 }
 
 func (r *FS) Stat(ctx context.Context, name string) (info source.Info, err error) {
@@ -81,7 +82,7 @@ func (r *FS) Stat(ctx context.Context, name string) (info source.Info, err error
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return source.Info{}, r.failed("stat", name, err)
 		}
-		r.memo.note(name, asked, fact{info: known})
+		r.memo.note(name, fact{asked: asked, info: known})
 	}
 	if known == nil {
 		return source.Info{}, r.failed("stat", name, fs.ErrNotExist)
@@ -125,8 +126,9 @@ func (r *FS) Put(ctx context.Context, name string, body io.ReaderAt, size int64)
 	err := r.retry(ctx, func(ctx context.Context) error {
 		watched := &watchedBody{ctx: ctx, body: body}
 		err := r.store.Put(ctx, name, watched, size)
-		if unread := watched.err.Load(); err != nil && unread != nil {
-			return Final(fmt.Errorf("reading what was to be stored: %s", (*unread).Error()))
+		bodyErr := watched.err.Load()
+		if err != nil && bodyErr != nil {
+			return Final(fmt.Errorf("reading what was to be stored: %s", (*bodyErr).Error()))
 		}
 		return err
 	})
@@ -148,7 +150,7 @@ func (r *FS) read(name string, info source.Info, p []byte, off int64, arrived fu
 		err := r.store.Read(ctx, name, info, p[before:], off+int64(before), func(n int) {
 			if before+n > have {
 				have = before + n
-				advanced(ctx)
+				progressed(ctx)
 				arrived(have)
 			}
 		})
@@ -175,7 +177,8 @@ func (r *FS) failed(op, name string, err error) error {
 	return &fs.PathError{Op: op, Path: r.opts.Name + name, Err: err}
 }
 
-// A watchedBody keeps a long upload from being taken for a silent one, and its own failure for the store's.
+// A watchedBody is the body of an upload. Each read of it shows that the upload
+// is moving. It keeps its own error, which would otherwise be blamed on the store.
 type watchedBody struct {
 	ctx  context.Context
 	body io.ReaderAt

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"hcfs/format"
 )
 
 const (
@@ -29,53 +31,55 @@ func IsFinal(err error) bool {
 	return ok
 }
 
-// A watch ends an attempt that has gone silent.
-type watch struct {
-	timer   *time.Timer
-	silence time.Duration
-	gained  bool // something that the next attempt need not ask for again
+// NoAnswer is for a Store that depends on other servers. It says which of them a cancelled call was waiting for.
+type NoAnswer struct{ From string }
+
+func (n NoAnswer) Error() string { return "no answer from " + n.From }
+
+// A watchdog cancels an attempt that has gone silent. It travels in the attempt's context.
+type watchdog struct {
+	timer      *time.Timer
+	silence    time.Duration
+	progressed bool // the attempt got something that the next need not ask for again
 }
 
-type watchKey struct{}
+type watchdogKey struct{}
 
 // Alive tells the caller of a Store that a long call is still getting answers.
 func Alive(ctx context.Context) {
-	if w, ok := ctx.Value(watchKey{}).(*watch); ok {
+	if w, ok := ctx.Value(watchdogKey{}).(*watchdog); ok {
 		w.timer.Reset(w.silence)
 	}
 }
 
-func advanced(ctx context.Context) {
+func progressed(ctx context.Context) {
 	Alive(ctx)
-	ctx.Value(watchKey{}).(*watch).gained = true
+	ctx.Value(watchdogKey{}).(*watchdog).progressed = true
 }
 
-// retry repeats a call until it is answered, or has gained nothing for the
+// retry repeats a call until it is answered, or has made no progress for the
 // time-out. For as long again after that, calls get one attempt each: opening
 // a view takes several, and their waits should not add up.
 //
-// Only a Final error keeps its identity. A cut connection wraps io.EOF, and a
-// missing credentials file fs.ErrNotExist, which callers would take for news of the file.
+// Only a Final error can be unwrapped. A cut connection wraps io.EOF, and a missing
+// credentials file fs.ErrNotExist, which callers would take to be about their own file.
 func (r *FS) retry(ctx context.Context, call func(context.Context) error) error {
 	deadline, pause := time.Now().Add(r.opts.Timeout), firstPause
 	for {
-		gained, err := attempt(ctx, r.opts.Timeout/2, call)
+		progressed, err := attempt(ctx, r.opts.Timeout/2, call)
 		if err == nil || IsFinal(err) {
 			r.gaveUp.Store(nil)
 			return err
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		now := time.Now()
-		if gained {
+		if progressed {
 			r.gaveUp.Store(nil)
 			deadline, pause = now.Add(r.opts.Timeout), firstPause
 		}
-		last := r.gaveUp.Load()
-		if down := last != nil && now.Sub(*last) < r.opts.Timeout; down || now.After(deadline) {
-			if !down {
-				r.gaveUp.Store(&now)
-			}
+		if r.givesUp(now, deadline) {
 			return fmt.Errorf("%w: %s", ErrUnavailable, err.Error())
 		}
 		select {
@@ -87,19 +91,37 @@ func (r *FS) retry(ctx context.Context, call func(context.Context) error) error 
 	}
 }
 
-func attempt(ctx context.Context, silence time.Duration, call func(context.Context) error) (gained bool, err error) {
+// givesUp reports whether a call that has just failed has had its last attempt.
+func (r *FS) givesUp(now, deadline time.Time) bool {
+	last := r.gaveUp.Load()
+	if last != nil && now.Sub(*last) < r.opts.Timeout {
+		return true
+	}
+	if now.After(deadline) {
+		r.gaveUp.Store(&now)
+		return true
+	}
+	return false
+}
+
+// attempt makes one call, and cancels it after a silence.
+func attempt(ctx context.Context, silence time.Duration, call func(context.Context) error) (progressed bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w := &watch{timer: time.AfterFunc(silence, cancel), silence: silence}
+	w := &watchdog{timer: time.AfterFunc(silence, cancel), silence: silence}
 	defer w.timer.Stop()
-	defer func() {
-		// Client libraries trust their servers, and fetches run on goroutines of their own.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the client failed: %v", cause)
-		}
+	err = func() (err error) {
+		defer format.Contain(&err) // a fetch has its own goroutine, where a panic would end the process
+		return call(context.WithValue(ctx, watchdogKey{}, w))
 	}()
-	if err = call(context.WithValue(ctx, watchKey{}, w)); err != nil && ctx.Err() != nil {
-		err = fmt.Errorf("no answer for %v", silence)
+	if _, isBug := errors.AsType[*format.Bug](err); isBug {
+		return w.progressed, Final(err)
 	}
-	return w.gained, err
+	if err == nil || ctx.Err() == nil {
+		return w.progressed, err
+	}
+	if named, ok := errors.AsType[NoAnswer](err); ok {
+		return w.progressed, fmt.Errorf("%w for %v", named, silence)
+	}
+	return w.progressed, fmt.Errorf("no answer for %v", silence)
 }

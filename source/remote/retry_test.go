@@ -10,20 +10,19 @@ import (
 	"testing"
 	"time"
 
+	"hcfs/format"
 	"hcfs/source"
 )
 
-func TestPassingFailuresAreHidden(t *testing.T) {
+func TestTemporaryFailuresAreHidden(t *testing.T) {
 	inWorld(t, 8*mib, func(w *world) {
 		w.failWith(func(ctx context.Context, request int) error {
-			switch request % 4 {
+			switch request % 3 {
 			case 1:
 				return errors.New("503")
 			case 2:
 				<-ctx.Done()
 				return ctx.Err()
-			case 3:
-				panic("a short packet")
 			}
 			return nil
 		})
@@ -31,6 +30,19 @@ func TestPassingFailuresAreHidden(t *testing.T) {
 		if _, err := w.fs.Stat(w.Context(), "/d/f"); err != nil {
 			w.Error(err)
 		}
+	})
+}
+
+func TestAPanicIsOurBugAndIsNotRemembered(t *testing.T) {
+	inWorld(t, 8*mib, func(w *world) {
+		w.failWith(func(context.Context, int) error { panic("a short packet") })
+		_, err := w.file.ReadAt(w.Context(), make([]byte, 100), mib)
+		bug, ok := errors.AsType[*format.Bug](err)
+		if !ok || !strings.Contains(bug.Stack, "retry_test.go") || errors.Is(err, ErrUnavailable) {
+			w.Errorf("got %v", err)
+		}
+		w.failWith(nil)
+		w.read(mib, 100)
 	})
 }
 

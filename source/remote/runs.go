@@ -5,14 +5,15 @@ import "slices"
 const (
 	maxRuns  = 16
 	runGap   = 288 << 10 // between reads of one run: a little more than an lzop block, whose headers a walk hops over
-	runTrail = 8 << 20   // how far a scan's slowest cursor may be behind its fastest
+	runTrail = 8 << 20   // how far a parallel scan's slowest reader may be behind its fastest
 
 	aheadGrowth = 16 // bytes of read-ahead for each byte that a run has come
 	maxAhead    = 16 << 20
 )
 
-// A run is a stretch of a file that has been read more or less throughout. A
-// scan's cursors each start one, and those join as the gaps between them close.
+// A run is a stretch of a file that has been read more or less throughout. Runs
+// show which reads are sequential, and so deserve read-ahead. A parallel scan reads
+// at several places; each starts a run, and they join as the gaps between them close.
 type run struct {
 	start, end int64
 	asked      int64 // read-ahead has been queued up to here

@@ -31,7 +31,9 @@ func shownName(key, prefix string) (string, bool) {
 	return name, ok && name != "" && name != "." && name != ".." && !isMarker(key) && !strings.ContainsAny(name, "/\x00")
 }
 
-// Settle parts an object from a directory of its name. An empty one is that directory's marker.
+// Settle renames a directory whose name an object has too, unless the object is
+// empty, which makes it the directory's marker. A file listed with no ETag loses
+// its Info, because only Stat can tell its version.
 func (b *Bucket) Settle(listed []source.Entry) (entries []source.Entry) {
 	files := make(map[string]source.Entry, len(listed))
 	dirs := map[string]source.Entry{} // some servers repeat a prefix on the next page
@@ -54,6 +56,9 @@ func (b *Bucket) Settle(listed []source.Entry) (entries []source.Entry) {
 		entries = append(entries, dir)
 	}
 	for _, file := range files {
+		if file.Info.ID == "" {
+			file.Info = nil
+		}
 		entries = append(entries, file)
 	}
 	return entries

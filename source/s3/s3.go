@@ -2,7 +2,9 @@
 //
 // A bucket has keys and no directories. A path is a file if it is a key, and a
 // directory if keys start with it and a slash. names.go has the cases in between.
-// A version is an ETag, to which every read is pinned.
+//
+// A version is the ETag that a HEAD or a GET sends, and every read asks for that
+// version. An object with no ETag is known by its size and time.
 package s3
 
 import (
@@ -11,14 +13,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
-	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"hcfs/source"
 	"hcfs/source/remote"
@@ -26,7 +27,8 @@ import (
 
 // Options hold what the AWS variables and profiles do not.
 type Options struct {
-	Anonymous bool // send no credentials, and look for none
+	Anonymous     bool // send no credentials, and look for none
+	RequesterPays bool // accept the charges of a Requester Pays bucket
 
 	// Objects have no owner or mode, and are shown with these.
 	UID, GID uint32
@@ -36,8 +38,8 @@ type Options struct {
 // A Bucket is safe for concurrent use.
 type Bucket struct {
 	name string
-	opts Options
 	connector
+	etagsAgree atomic.Pointer[bool] // between listings and GETs; nil until that is known
 }
 
 var _ interface {
@@ -47,87 +49,65 @@ var _ interface {
 
 // New reads no configuration and makes no request: the first call does.
 func New(bucket string, opts Options) *Bucket {
-	return &Bucket{name: bucket, opts: opts, connector: connector{anonymous: opts.Anonymous}}
+	return &Bucket{name: bucket, connector: connector{opts: opts}}
 }
 
 func (b *Bucket) Stat(ctx context.Context, path string) (info source.Info, err error) {
 	err = b.atKey(ctx, path, func(client *s3.Client, key string) error {
 		isAlias := key != path[1:] && strings.HasSuffix(path, aliasMark)
-		info, err = b.stat(ctx, client, key, key != "" && !isMarker(key) && !isAlias)
+		if key == "" || isMarker(key) || isAlias {
+			info, err = b.statDir(ctx, client, key)
+		} else {
+			info, err = b.statEither(ctx, client, key)
+		}
 		return err
 	})
 	return info, err
 }
 
-func (b *Bucket) stat(ctx context.Context, client *s3.Client, key string, mayBeFile bool) (source.Info, error) {
-	var file source.Info
-	missing := errMissing
-	if mayBeFile {
-		head, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key})
-		if missing = b.explain(err); err == nil {
-			file = b.fileInfo(head.ContentLength, head.LastModified, head.ETag)
-		}
-		// A policy may let a prefix be listed, yet refuse to say that it is no key.
-		if file.Size > 0 || err != nil && !errors.Is(missing, fs.ErrNotExist) && !errors.Is(missing, fs.ErrPermission) {
-			return file, missing
-		}
+func (b *Bucket) statDir(ctx context.Context, client *s3.Client, key string) (source.Info, error) {
+	p, err := b.nextPage(ctx, client, key, "", new(int32(1)))
+	if err != nil {
+		return source.Info{}, err
 	}
-	list, err := client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
-		Bucket: &b.name, Prefix: new(prefixOf(key)), Delimiter: new("/"), MaxKeys: new(int32(1)), EncodingType: types.EncodingTypeUrl,
-	})
-	switch err = b.explain(err); {
-	case err == nil && (key == "" || len(list.Contents)+len(list.CommonPrefixes) > 0):
-		return b.dirInfo(key), nil
-	case err == nil, errors.Is(err, fs.ErrPermission) && key != "":
-		return file, missing
+	if p.isEmpty() && key != "" {
+		return source.Info{}, errMissing
 	}
-	return source.Info{}, err
+	return b.dirInfo(key), nil
 }
 
-func (b *Bucket) List(ctx context.Context, path, token string) (page []source.Entry, next string, err error) {
-	err = b.atKey(ctx, path, func(client *s3.Client, key string) error {
-		ask := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: new(prefixOf(key)), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
-		if token != "" {
-			ask.ContinuationToken = &token
-		}
-		list, err := client.ListObjectsV2(ctx, ask)
-		if err != nil {
-			return b.explain(err)
-		}
-		if aws.ToBool(list.IsTruncated) {
-			if next = aws.ToString(list.NextContinuationToken); next == "" || next == token {
-				return errors.New("a listing was cut short with no way to go on")
-			}
-		} else if key != "" && token == "" && len(list.Contents)+len(list.CommonPrefixes) == 0 {
-			return errMissing
-		}
-		page, err = b.entries(list, *ask.Prefix)
-		return err
-	})
-	return page, next, err
+// statEither looks for an object, and then for a directory.
+func (b *Bucket) statEither(ctx context.Context, client *s3.Client, key string) (source.Info, error) {
+	file, fileErr := b.head(ctx, client, key)
+	if file.Size > 0 || fileErr != nil && !remote.IsFinal(fileErr) {
+		return file, fileErr
+	}
+	// An empty object may be a directory's marker. And a policy may let a
+	// prefix be listed, yet refuse to say that it is no key.
+	dir, dirErr := b.statDir(ctx, client, key)
+	switch {
+	case errors.Is(dirErr, fs.ErrPermission) && !errors.Is(fileErr, fs.ErrPermission):
+		return file, fileErr
+	case !errors.Is(dirErr, errMissing):
+		return dir, dirErr
+	case fileErr == nil, errors.Is(fileErr, errMissing):
+		return file, fileErr
+	}
+	// The reply to a HEAD has no body to say why it was refused. That to a GET has.
+	reply, err := client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key, Range: new("bytes=0-0")})
+	if err != nil {
+		return source.Info{}, b.explain(err)
+	}
+	reply.Body.Close()
+	return b.head(ctx, client, key) // the cause has gone
 }
 
-func (b *Bucket) entries(list *s3.ListObjectsV2Output, prefix string) (page []source.Entry, err error) {
-	add := func(listed *string, describe func(key string) source.Info) {
-		key := aws.ToString(listed)
-		if list.EncodingType == types.EncodingTypeUrl {
-			var bad error
-			if key, bad = url.QueryUnescape(key); bad != nil {
-				err = bad
-			}
-		}
-		if name, ok := shownName(key, prefix); ok {
-			info := describe(strings.TrimSuffix(key, "/"))
-			page = append(page, source.Entry{Name: name, Type: info.Mode.Type(), Info: &info})
-		}
+func (b *Bucket) head(ctx context.Context, client *s3.Client, key string) (source.Info, error) {
+	reply, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key})
+	if err != nil {
+		return source.Info{}, b.explain(err)
 	}
-	for _, o := range list.Contents {
-		add(o.Key, func(string) source.Info { return b.fileInfo(o.Size, o.LastModified, o.ETag) })
-	}
-	for _, p := range list.CommonPrefixes {
-		add(p.Prefix, b.dirInfo)
-	}
-	return page, err
+	return b.fileInfo(reply.ContentLength, reply.LastModified, reply.ETag), nil
 }
 
 func (b *Bucket) Read(ctx context.Context, path string, info source.Info, p []byte, off int64, arrived func(int)) error {
@@ -142,22 +122,43 @@ func (b *Bucket) Read(ctx context.Context, path string, info source.Info, p []by
 			return b.explain(err)
 		}
 		defer reply.Body.Close()
+		if err := checkVersion(reply, info); err != nil {
+			return err
+		}
 		got, want := aws.ToString(reply.ContentRange), fmt.Sprintf("bytes %s/%d", span, info.Size)
 		whole := got == "" && int64(len(p)) == info.Size && aws.ToInt64(reply.ContentLength) == info.Size
-		if versionOf(reply.ETag) != info.ID { // not every server heeds If-Match
-			return remote.Final(source.ErrStale)
-		} else if got != want && !whole {
+		if got != want && !whole {
 			return remote.Final(fmt.Errorf("asked for %s, but the server sent the range %q", want, got))
 		}
 		for have := 0; have < len(p); {
 			n, err := reply.Body.Read(p[have:])
 			have += n
-			if arrived(have); err != nil && have < len(p) {
+			arrived(have)
+			if err != nil && have < len(p) {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// checkVersion is needed because not every server heeds If-Match, or has ETags.
+func checkVersion(reply *s3.GetObjectOutput, info source.Info) error {
+	if info.ID != "" {
+		if versionOf(reply.ETag) != info.ID {
+			return errStale
+		}
+		return nil
+	}
+	if !wholeSeconds(reply.LastModified).Equal(info.ModTime) {
+		return errStale
+	}
+	// Until the object's second is over, another could take its place with the same time.
+	now, known := awsmiddleware.GetServerTime(reply.ResultMetadata)
+	if known && now.Sub(info.ModTime).Abs() <= time.Second {
+		return errors.New("it has no ETag, and is too new to be told from another version by its time")
+	}
+	return nil
 }
 
 func (b *Bucket) Put(ctx context.Context, path string, body io.ReaderAt, size int64) error {
@@ -171,22 +172,23 @@ func (b *Bucket) Put(ctx context.Context, path string, body io.ReaderAt, size in
 	return b.explain(err)
 }
 
-// atKey calls do with a path's key, and then with its other reading if that key is missing.
+// atKey calls do with a path's key. If that is missing and the path may hold
+// a directory's alias (see aliasMark), it calls do again with the key that the alias stands for.
 func (b *Bucket) atKey(ctx context.Context, path string, do func(*s3.Client, string) error) error {
 	client, err := b.connect(ctx)
 	if err != nil {
 		return err
 	}
-	if err = do(client, path[1:]); errors.Is(err, errMissing) && withoutAliases(path) != path {
-		err = do(client, withoutAliases(path)[1:])
+	err = do(client, path[1:])
+	if errors.Is(err, errMissing) && withoutAliases(path) != path {
+		return do(client, withoutAliases(path)[1:])
 	}
 	return err
 }
 
-// fileInfo keeps whole seconds: a listing may be more exact than a HEAD, and both must give one version.
 func (b *Bucket) fileInfo(size *int64, modified *time.Time, etag *string) source.Info {
 	return source.Info{
-		Size: aws.ToInt64(size), ModTime: time.Unix(aws.ToTime(modified).Unix(), 0), ID: versionOf(etag),
+		Size: aws.ToInt64(size), ModTime: wholeSeconds(modified), ID: versionOf(etag),
 		Mode: 0o666 &^ b.opts.Umask, UID: b.opts.UID, GID: b.opts.GID,
 	}
 }
@@ -195,27 +197,7 @@ func (b *Bucket) dirInfo(key string) source.Info {
 	return source.Info{ModTime: time.Unix(0, 0), ID: key + "/", Mode: fs.ModeDir | 0o777&^b.opts.Umask, UID: b.opts.UID, GID: b.opts.GID}
 }
 
+// wholeSeconds is needed because a listing may be more exact than a HEAD, and both must give one version.
+func wholeSeconds(t *time.Time) time.Time { return time.Unix(aws.ToTime(t).Unix(), 0) }
+
 func versionOf(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
-
-var errMissing = remote.Final(fs.ErrNotExist)
-
-// explain keeps only the status and code of a refusal, whose text may quote the request and its token.
-func (b *Bucket) explain(err error) error {
-	reply, code := replyOf(err)
-	if reply == nil || reply.StatusCode < http.StatusMultipleChoices {
-		return withoutSecrets(err)
-	}
-	said := strings.TrimSpace(reply.Status + " " + code)
-	switch status := reply.StatusCode; {
-	case b.follow(reply), status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
-		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict, code == "RequestTimeout":
-		return errors.New(said)
-	case status == http.StatusNotFound:
-		return errMissing
-	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
-		return remote.Final(source.ErrStale)
-	case status == http.StatusForbidden, status == http.StatusUnauthorized:
-		return remote.Final(fmt.Errorf("%w (%s)", fs.ErrPermission, said))
-	}
-	return remote.Final(errors.New(said))
-}

@@ -87,7 +87,7 @@ func TestRepliesAreChecked(t *testing.T) {
 		"If-Match unused": {handler: reply(206, `"v2"`, "bytes 2-5/10", "abcd"), final: true, is: source.ErrStale},
 		"short body":      {handler: reply(206, `"v1"`, "bytes 2-5/10", "23"), good: "23"},
 		"400":             {handler: refusal(400), final: true},
-		"403":             {handler: refusal(403), final: true, is: fs.ErrPermission},
+		"403":             {handler: refusal(403), final: true},
 		"404":             {handler: refusal(404), final: true, is: fs.ErrNotExist},
 		"412":             {handler: refusal(412), final: true, is: source.ErrStale},
 		"429":             {handler: refusal(429)},
@@ -190,9 +190,10 @@ func TestBadSettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 
 func TestMarkersAndClashes(t *testing.T) {
 	serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("ETag", `"v1"`)
 		var b bytes.Buffer
 		for key, size := range map[string]int{"d/": 0, "d/emr_$folder$": 0, "d/empty": 0, "d/marker": 0, "d/both": 3, "d/a+b%2B": 1, "d/..": 1} {
-			fmt.Fprintf(&b, "<Contents><Key>%s</Key><Size>%d</Size></Contents>", key, size)
+			fmt.Fprintf(&b, "<Contents><Key>%s</Key><Size>%d</Size><ETag>v1</ETag></Contents>", key, size)
 		}
 		for _, prefix := range []string{"d//", "d/emr/", "d/marker/", "d/both/", "d/both/"} {
 			fmt.Fprintf(&b, "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>", prefix)
