@@ -48,6 +48,9 @@ func Open(ctx context.Context, src source.File, c *cache.Cache) (table.Table, er
 
 func (f *file) Fields() []table.Field { return f.schema.root.typ.Fields }
 
+// Summary says nothing: only the blocks know their rows.
+func (f *file) Summary(context.Context) (table.Summary, error) { return table.Summary{}, nil }
+
 // Scan skips no rows: Avro has no statistics.
 func (f *file) Scan(fields []int, _ []table.Predicate) format.Decoder[*table.Batch] {
 	return newScan(f, fields)
@@ -62,9 +65,7 @@ func (f *file) Describe(ctx context.Context) (format.Report, error) {
 	if version, ok := f.metadata[table.SparkVersionKey]; ok {
 		r.Writer = "Spark " + version
 	}
-	for _, field := range f.Fields() {
-		r.Schema = append(r.Schema, table.Describe(field, table.Stats{}))
-	}
+	r.Schema = table.DescribeFields(f.Fields(), table.Summary{})
 	if f.src.Size() == source.Unknown {
 		return r, nil
 	}

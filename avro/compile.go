@@ -28,6 +28,14 @@ func (o object) count(key string) int {
 	return int(n)
 }
 
+// id returns one of the attributes in which Iceberg keeps a column's id, or nil.
+func (o object) id(key string) *int32 {
+	if n := o.count(key); n >= 0 {
+		return new(int32(n))
+	}
+	return nil
+}
+
 type typeName struct{ namespace, name string }
 
 // A compiler turns a schema's JSON into nodes.
@@ -58,11 +66,11 @@ func (c *compiler) object(o object, namespace string, depth int64) (n *node, err
 	case "record", "error":
 		return c.record(o, namespace, depth)
 	case "array":
-		return c.list(newNode(opList, table.List, ""), "item", o["items"], namespace, depth)
+		return c.list(newNode(opList, table.List, ""), "item", o.id("element-id"), o["items"], namespace, depth)
 	case "map":
 		n = newNode(opList, table.Map, "")
-		n.add("key", edge{node: primitive("string")})
-		return c.list(n, "value", o["values"], namespace, depth)
+		n.add("key", o.id("key-id"), edge{node: primitive("string")})
+		return c.list(n, "value", o.id("value-id"), o["values"], namespace, depth)
 	case "enum":
 		if n, err = enum(o); err != nil {
 			return nil, err
@@ -164,17 +172,17 @@ func (c *compiler) record(o object, namespace string, depth int64) (*node, error
 		if err != nil {
 			return nil, err
 		}
-		n.add(object(field).text("name"), e)
+		n.add(object(field).text("name"), object(field).id("field-id"), e)
 	}
 	return n, n.measure()
 }
 
-func (c *compiler) list(n *node, name string, items any, namespace string, depth int64) (*node, error) {
+func (c *compiler) list(n *node, name string, id *int32, items any, namespace string, depth int64) (*node, error) {
 	e, err := c.compile(items, namespace, depth+1)
 	if err != nil {
 		return nil, err
 	}
-	n.add(name, e)
+	n.add(name, id, e)
 	return n, n.measure()
 }
 
@@ -194,7 +202,7 @@ func (c *compiler) union(branches []any, namespace string, depth int64) (edge, e
 			}
 			nullTag = int64(i)
 		}
-		n.add(strconv.Itoa(i), e)
+		n.add(strconv.Itoa(i), nil, e)
 	}
 	if tags := int64(len(branches)); tags == 1 || tags == 2 && nullTag != noTag {
 		only := n.edges[0]

@@ -66,10 +66,10 @@ func newNode(op op, kind table.Kind, name string) *node {
 }
 
 // add gives n another child.
-func (n *node) add(name string, e edge) {
+func (n *node) add(name string, id *int32, e edge) {
 	e.column = len(n.edges)
 	n.edges = append(n.edges, e)
-	n.typ.Fields = append(n.typ.Fields, table.Field{Name: name, Type: e.typ})
+	n.typ.Fields = append(n.typ.Fields, table.Field{Name: name, Type: e.typ, ID: id})
 }
 
 // measure sums up n's children. Each use of a named type counts, so a short

@@ -56,6 +56,7 @@ func (s *scan) Open(ctx context.Context, from format.Point) (format.Cursor[*tabl
 		return nil, format.Corruptf(format.NoOffset, "seek point %d is not one of this file's", from.Pos)
 	}
 	c := &cursor{scan: s, w: source.NewWindow(ctx, s.src, max(from.Pos, s.start)), scratch: scratches.Get().(*scratch)}
+	c.next.Known = from.Pos <= s.start
 	c.columns = slices.Grow(c.columns[:0], len(s.wanted))[:len(s.wanted)]
 	return c, nil
 }
@@ -74,6 +75,7 @@ type cursor struct {
 	w     *source.Window
 	block decoder
 	left  int64 // rows still to come from the block
+	next  table.Position
 	peak  int
 	batch table.Batch
 	err   error
@@ -127,7 +129,8 @@ func (c *cursor) readBatch() error {
 		return d.err
 	}
 	finish(c.wanted, c.columns)
-	c.batch = table.Batch{Rows: rows, Columns: c.columns}
+	c.batch = table.Batch{Rows: rows, Columns: c.columns, Position: c.next}
+	c.next.Row += int64(rows)
 	return nil
 }
 

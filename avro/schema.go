@@ -54,7 +54,7 @@ func compile(text string) (*schema, error) {
 	root := top.node
 	if root.op != opRecord || top.tags > 0 {
 		root = newNode(opRecord, table.Struct, "")
-		root.add("value", top)
+		root.add("value", nil, top)
 	}
 	const bytesPerChar = 8 // about what nodes and types take
 	return &schema{root, bytesPerChar * len(text)}, nil

@@ -77,25 +77,29 @@ func OpenACID(ctx context.Context, part Part, open Opener, c *cache.Cache) (*ACI
 
 // Close closes the files. Those of a cursor that is still open close with it.
 func (a *ACID) Close() error {
-	a.files.close()
+	a.files.pool.Shut()
 	return nil
 }
 
-// Fields are the columns of the rows, joined by name over all files. One whose
+// Fields are the columns of the rows, joined by position over all files. One whose
 // type has been altered is a union, so that each value keeps its own.
 func (a *ACID) Fields() []table.Field { return a.fields }
 
-// Describe gives no count of rows and no statistics, as those stored include dead rows.
-func (a *ACID) Describe(context.Context) (format.Report, error) {
-	var r format.Report
+// Summary says nothing, since the files' counts and statistics include dead rows.
+func (a *ACID) Summary(context.Context) (table.Summary, error) { return table.Summary{}, nil }
+
+// Describe gives the format of the last file, and the size of all.
+func (a *ACID) Describe(ctx context.Context) (format.Report, error) {
+	r := format.Report{Schema: table.DescribeFields(a.fields, table.Summary{})}
 	for _, m := range a.members {
-		r.Format, r.Version, r.Codec, r.Writer = m.report.Format, m.report.Version, m.report.Codec, m.report.Writer
 		r.StoredBytes += m.Info.Size
 	}
-	for _, f := range a.fields {
-		r.Schema = append(r.Schema, table.Describe(f, table.Stats{}))
-	}
-	return r, nil
+	err := a.files.use(ctx, &a.members[len(a.members)-1].File, func(t table.Table) error {
+		last, err := t.Describe(ctx)
+		r.Format, r.Version, r.Codec, r.Writer = last.Format, last.Version, last.Codec, last.Writer
+		return err
+	})
+	return r, err
 }
 
 // numberRawRows gives raw files the keys that Hive does: the write and statement
@@ -117,7 +121,7 @@ func (a *ACID) numberRawRows() error {
 			first = key{write: m.write.first, bucket: packBucket(bucket, m.write.statement)}
 		}
 		m.low = key{first.write, first.bucket, next[first]}
-		next[first] += *m.report.Rows
+		next[first] += *m.rows
 		m.high = key{first.write, first.bucket, next[first] - 1}
 	}
 	return nil
@@ -126,7 +130,8 @@ func (a *ACID) numberRawRows() error {
 func (a *ACID) groupMembers() {
 	var order []int
 	for i, m := range a.members {
-		if isEmpty := m.report.Rows != nil && *m.report.Rows == 0; !isEmpty && !m.onlyDeletes() {
+		isEmpty := m.rows != nil && *m.rows == 0
+		if !isEmpty && !m.onlyDeletes() {
 			order = append(order, i)
 		}
 	}
@@ -161,7 +166,8 @@ func eachBatch(ctx context.Context, dec format.Decoder[*table.Batch], use func(*
 		b, err := cur.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err = cmp.Or(err, ctx.Err()); err != nil {
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		use(b)

@@ -15,7 +15,8 @@ type events [rowField][]int64
 func readEvents(b *table.Batch) (e events) {
 	for i := range e {
 		c := &b.Columns[i]
-		if e[i] = c.Ints; c.Dict != nil {
+		e[i] = c.Ints
+		if c.Dict != nil {
 			e[i] = make([]int64, b.Rows)
 			for row, code := range c.Codes[:b.Rows] {
 				if len(c.Nulls) == 0 || !c.Nulls[row] {
@@ -153,11 +154,13 @@ func (f *finder) find(k key) *version {
 	if !f.valid || k.group() != f.last.group() || k.row < f.last.row {
 		f.ahead, f.valid = f.from(k), true
 	} else if len(f.ahead) > 0 && f.ahead[0].row < k.row {
-		if f.ahead = f.ahead[1:]; len(f.ahead) > 0 && f.ahead[0].row < k.row {
+		f.ahead = f.ahead[1:]
+		if len(f.ahead) > 0 && f.ahead[0].row < k.row {
 			f.ahead = f.from(k)
 		}
 	}
-	if f.last = k; len(f.ahead) > 0 && f.ahead[0].row == k.row {
+	f.last = k
+	if len(f.ahead) > 0 && f.ahead[0].row == k.row {
 		return &f.versions[f.ahead[0].version]
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"sync"
 
 	"hcfs/format"
@@ -107,16 +106,17 @@ func bounds(rows [][]int64, field int) []int64 {
 	return []int64{low, high}
 }
 
-func (f *fakeFile) Describe(context.Context) (r format.Report, _ error) {
+func (f *fakeFile) Describe(context.Context) (format.Report, error) { return format.Report{}, nil }
+
+func (f *fakeFile) Summary(context.Context) (s table.Summary, _ error) {
 	if f.noStats || len(f.rows) == 0 {
-		return r, nil
+		return s, nil
 	}
-	r.Rows = new(int64(len(f.rows)))
+	s.Rows = new(int64(len(f.rows)))
 	for i := range f.Fields() {
-		b := bounds(f.rows, i)
-		r.Schema = append(r.Schema, format.ColumnReport{Min: new(strconv.FormatInt(b[0], 10)), Max: new(strconv.FormatInt(b[1], 10))})
+		s.Fields = append(s.Fields, table.Stats{Bounds: &table.Column{Ints: bounds(f.rows, i)}})
 	}
-	return r, nil
+	return s, nil
 }
 
 func (f *fakeFile) Scan(fields []int, where []table.Predicate) format.Decoder[*table.Batch] {
@@ -151,10 +151,10 @@ func (c *fakeCursor) Next() (*table.Batch, error) {
 	for _, p := range c.where {
 		if group := rest[:min(fakeGroup, len(rest))]; c.row%fakeGroup == 0 && !p.MayMatch(table.Stats{Bounds: &table.Column{Ints: bounds(group, p.Field)}}) {
 			c.row += len(group)
-			return new(table.Batch), nil
+			return &table.Batch{Position: table.Position{Row: int64(c.row), Known: true}}, nil
 		}
 	}
-	b := &table.Batch{Rows: min(fakeBatch, len(rest))}
+	b := &table.Batch{Rows: min(fakeBatch, len(rest)), Position: table.Position{Row: int64(c.row), Known: true}}
 	column := func(field int) (values table.Column) {
 		for _, row := range rest[:b.Rows] {
 			values.Ints = append(values.Ints, row[field])

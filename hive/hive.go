@@ -10,8 +10,9 @@
 //	    delta_0000006_0000006_0000/bucket_00000     rows that write 6 inserted
 //	    delete_delta_0000006_0000006_0000/...       ids of rows that it deleted
 //
-// List goes by names alone. Only the metastore knows which transactions were
-// aborted or are still open, so every write on disk counts as committed.
+// Only the metastore knows which transactions were aborted or are still open,
+// so every write on disk counts as committed. A compaction counts unless its
+// files show that it has not finished.
 package hive
 
 import (

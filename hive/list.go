@@ -69,7 +69,8 @@ func (w *walker) firstPart(d *directory, root string) ([]Part, error) {
 		if err != nil {
 			return nil, err
 		}
-		if parts = append(parts, below...); len(below) > 0 {
+		parts = append(parts, below...)
+		if len(below) > 0 {
 			break
 		}
 	}

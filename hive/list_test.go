@@ -66,15 +66,31 @@ func show(l *Layout, root string) string {
 }
 
 func TestParts(t *testing.T) {
+	const mapIndex = "SEQ\x06\x19org.apache.hadoop.io.Text\x21org.apache.hadoop.io.LongWritable"
 	pad := strings.NewReplacer("#", "000000", "B", "bucket_00000").Replace
 	for name, c := range map[string][2]string{
 		"litter": {"_SUCCESS|.a.crc|_temporary/0/a|a|b.tmp|c._COPYING_|d_$folder$|e.lzo|e.lzo.index|empty: |none/", "a|e.lzo"},
 		"order":  {"n/a|n e/a|n-e/a|n.x|n0|m=2/a|m=10/a", "m=10/a|m=2/a|n e/a|n-e/a|n.x|n/a|n0"},
-		"links": {"a/f|b/g|a/self -> .|a/up -> ../..|a/b -> ../b|b/a -> ../a|c -> a/f|gone -> nowhere|x -> x|y -> c/d",
+		"links": {"a/f|b/g|a/self -> .|a/up -> ../..|a/b -> ../b|b/a -> ../a|c -> a/f|_gone -> nowhere|_a=1 -> a/f",
 			"a/b/g|a/f|b/a/f|b/g|c"},
-		"not Hive's":  {"base_2023/a|base_2024/a|delta_1_2/a|metadata/a.json", "base_2023/a|base_2024/a|delta_1_2/a|metadata/a.json"},
-		"newest base": {"000000_0|sub/000000_0|base_#3/B|base_#5_v#8/B|base_#5_v#9/B|delta_#5_#5_0000/B|delta_#4_#6/B", "+base_#5_v#9/B+delta_#4_#6/B"},
-		"truncated":   {"base_#2/_metadata_acid|delta_#1_#1_0000/B", ""},
+		"odd partitions": {"_dt=1/a|n=x.tmp/a|n=_$folder$/a|_l=1 -> _dt=1|_tmp.dt=1/a|_task_tmp.dt=1/a|.hive-staging_hive_1/dt=1/a|.dt=1/a|_temporary/dt=1/a|_f=1|f=1.tmp|dt=1_$folder$",
+			"_dt=1/a|_l=1/a|n=_$folder$/a|n=x.tmp/a"},
+		"MapFile": {"a/data|a/index: " + mapIndex + "|b/bloom|b/data|b/index: " + mapIndex + "|c/data|c/index", "a/data|b/data|c/data|c/index"},
+		"converted": {"000000_0|base_-9223372036854775808_v#2/B|delta_#1_#1_0000/B|p=1/000000_0|p=1/base_-9223372036854775808/B",
+			"+base_-9223372036854775808_v#2/B+delta_#1_#1_0000/B|p=1+base_-9223372036854775808/B"},
+		"empty compaction":              {"base_#1/B|delta_#2_#2_0000/B|base_#2_v#8/|base_#2_v#9/_orc_acid_version", "+base_#1/B+delta_#2_#2_0000/B"},
+		"all deleted, cleaned":          {"base_#2_v#9/_orc_acid_version", ""},
+		"empty compaction of originals": {"sub/000000_0|base_-9223372036854775808_v#2/", "sub/000000_0"},
+		"compaction with an open file":  {"delta_#1_#1_0000/B|base_#1_v#9/B|base_#1_v#9/bucket_00001: ", "+delta_#1_#1_0000/B"},
+		"compaction still staging":      {"delta_#1_#1_0000/000000_0|base_#1_v#9/000000_0|base_#1_v#9/_tmp.000001_0", "delta_#1_#1_0000/000000_0"},
+		"staging left, cleaned":         {"base_#1_v#9/B|base_#1_v#9/.hive-staging_1/", "+base_#1_v#9/B"},
+		"compaction lacks a bucket":     {"000001_0|delta_#1_#1_0000/B|base_#1_v#9/B", "+000001_0+delta_#1_#1_0000/B"},
+		"compaction lacks its deletes":  {"delta_#1_#1_0000/B|delete_delta_#2_#2_0000/B|delta_#1_#2_v#9/B", "+delete_delta_#2_#2_0000/B+delta_#1_#1_0000/B"},
+		"finished compaction":           {"delta_#1_#1_0000/B|delete_delta_#2_#2_0000/B|base_#2_v#9/B", "+base_#2_v#9/B"},
+		"finished, insert only":         {"000001_0|delta_#1_#1_0000/000002_0|base_#1_v#9/000000_0", "base_#1_v#9/000000_0"},
+		"not Hive's":                    {"base_2023/a|base_2024/a|delta_1_2/a|metadata/a.json", "base_2023/a|base_2024/a|delta_1_2/a|metadata/a.json"},
+		"newest base":                   {"000000_0|sub/000000_0|base_#3/B|base_#5_v#8/B|base_#5_v#9/B|delta_#5_#5_0000/B|delta_#4_#6/B", "+base_#5_v#9/B+delta_#4_#6/B"},
+		"truncated":                     {"base_#2/_metadata_acid|delta_#1_#1_0000/B", ""},
 		"statements": {"p=1/delta_#1_#1_0000/B|p=1/delta_#1_#1_0001/B|p=1/delete_delta_#1_#1_0001/B|p=2/000000_0",
 			"p=1+delete_delta_#1_#1_0001/B+delta_#1_#1_0000/B+delta_#1_#1_0001/B|p=2/000000_0"},
 		"minor compaction": {"delta_#1_#1_0000/B|delete_delta_#2_#2_0000/B|delta_#3_#3_0000/B|delta_#1_#3_v#5/B|delta_#1_#3_v#6/B|delete_delta_#1_#3_v#6/B",
@@ -96,6 +112,22 @@ func TestParts(t *testing.T) {
 		if got := show(list(t, root), root); got != pad(c[1]) {
 			t.Errorf("%s: got %s", name, got)
 		}
+	}
+}
+
+func TestDanglingLinkIsAnError(t *testing.T) {
+	for _, link := range []string{"dt=1 -> nowhere", "_dt=1 -> nowhere", "dt=2/g -> g", "dt=2/g -> f/below", "delta_0000001_0000001/bucket_00000 -> nowhere"} {
+		root := tree(t, "dt=2/f", link)
+		name, _, _ := strings.Cut(link, " -> ")
+		_, err := List(t.Context(), source.Local{}, root, nil)
+		if !errors.Is(err, format.ErrCorrupt) || !strings.Contains(err.Error(), root+"/"+name) {
+			t.Errorf("%s gives %v", link, err)
+		}
+	}
+	root := tree(t, "dt=2/f", "dt=1 -> nowhere")
+	l, err := List(t.Context(), source.Local{}, root, func(p []table.Constant) bool { return p[0].Value == "2" })
+	if err != nil || show(l, root) != "dt=2/f" {
+		t.Errorf("a link that is pruned gives %+v, %v", l, err)
 	}
 }
 
@@ -162,7 +194,8 @@ func TestPruning(t *testing.T) {
 }
 
 func TestEveryFailureSurfaces(t *testing.T) {
-	root := tree(t, "a=1/f", "a=2 -> a=1", "a=3/delta_0000001_0000002/bucket_00000", "a=3/delta_0000001_0000002/bucket_00000_flush_length")
+	root := tree(t, "a=1/f", "a=2 -> a=1", "a=4/data", "a=4/index", "a=5/base_0000001_v0000002/bucket_00000", "a=5/delta_0000001_0000001/bucket_00000",
+		"a=3/delta_0000001_0000002/bucket_00000", "a=3/delta_0000001_0000002/bucket_00000_flush_length")
 	for n := int32(1); ; n++ {
 		fsys := &countingFS{failAt: n}
 		_, err := List(t.Context(), fsys, root, nil)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strconv"
 	"strings"
 
 	"hcfs/format"
@@ -32,15 +31,13 @@ func packBucket(bucket, statement int64) int64 {
 type member struct {
 	File
 	fields []table.Field // of its rows
-	report format.Report // without its schema
+	rows   *int64        // nil if a file of events does not say
 
 	// A raw file has rows rather than events: it is older than the table's
 	// transactions, or LOAD DATA put it there. Its keys count up from low.
 	raw       bool
 	low, high key
 	mayChange bool // it may hold events other than insertions
-
-	sources []int // for each of the table's fields, the index in fields or -1
 }
 
 func isEventSchema(fields []table.Field) bool {
@@ -56,48 +53,42 @@ func isEventSchema(fields []table.Field) bool {
 	return true
 }
 
-func (m *member) survey(ctx context.Context, t table.Table) (err error) {
-	if m.report, err = t.Describe(ctx); err != nil {
+// survey learns the member's fields, and the range of its keys or the number of its rows.
+func (m *member) survey(ctx context.Context, t table.Table) error {
+	summary, err := t.Summary(ctx)
+	if err != nil {
 		return err
 	}
-	columns := m.report.Schema
-	m.report.Schema, m.report.Metadata = nil, nil
-	m.fields = t.Fields()
-	if m.raw = !isEventSchema(m.fields); !m.raw {
+	m.rows, m.fields = summary.Rows, t.Fields()
+	m.raw = !isEventSchema(m.fields)
+	switch {
+	case !m.raw:
 		m.fields = m.fields[rowField].Type.Fields
-		m.low, m.high = keyBounds(columns)
-		m.mayChange = m.onlyDeletes() || len(columns) == 0 || columns[operationField].Max == nil || *columns[operationField].Max != "0"
-		return nil
-	}
-	if m.onlyDeletes() {
+		m.low, m.high = keyBounds(summary)
+		_, lastOperation := intBounds(summary.Field(operationField))
+		m.mayChange = m.onlyDeletes() || lastOperation != insertEvent
+	case m.onlyDeletes():
 		return format.Corruptf(format.NoOffset, "a file in a delete delta holds no ACID events")
-	} else if m.report.Rows != nil {
-		return nil
+	case m.rows == nil:
+		m.rows = new(int64)
+		return eachBatch(ctx, t.Scan(nil, nil), func(b *table.Batch) { *m.rows += int64(b.Rows) })
 	}
-	m.report.Rows = new(int64)
-	return eachBatch(ctx, t.Scan(nil, nil), func(b *table.Batch) { *m.report.Rows += int64(b.Rows) })
+	return nil
 }
 
 func (m *member) onlyDeletes() bool { return m.write != nil && m.write.kind == deleteDelta }
 
 // keyBounds goes by a file's statistics, which decide only the order of rows.
-func keyBounds(columns []format.ColumnReport) (low, high key) {
-	low, high = key{math.MinInt64, math.MinInt64, math.MinInt64}, key{math.MaxInt64, math.MaxInt64, math.MaxInt64}
-	if len(columns) <= rowField {
-		return low, high
+func keyBounds(s table.Summary) (low, high key) {
+	firstWrite, lastWrite := intBounds(s.Field(originalWriteField))
+	firstBucket, lastBucket := intBounds(s.Field(bucketField))
+	return key{firstWrite, packBucket(firstBucket, 0), math.MinInt64}, key{lastWrite, packBucket(lastBucket, 0), math.MaxInt64}
+}
+
+// intBounds returns the range of an integer field, which is all integers if it is not known.
+func intBounds(s table.Stats) (low, high int64) {
+	if s.Bounds == nil || s.AllNull {
+		return math.MinInt64, math.MaxInt64
 	}
-	read := func(dst *int64, text *string) {
-		if text == nil {
-			return
-		}
-		if n, err := strconv.ParseInt(*text, 10, 64); err == nil {
-			*dst = n
-		}
-	}
-	read(&low.write, columns[originalWriteField].Min)
-	read(&high.write, columns[originalWriteField].Max)
-	read(&low.bucket, columns[bucketField].Min)
-	read(&high.bucket, columns[bucketField].Max)
-	low.bucket, high.bucket = packBucket(low.bucket, 0), packBucket(high.bucket, 0)
-	return low, high
+	return s.Bounds.Ints[0], s.Bounds.Ints[1]
 }

@@ -8,20 +8,10 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-	"sync/atomic"
 
 	"hcfs/format"
 	"hcfs/table"
 )
-
-// A cursor may always hold ownFiles open. Those beyond come from one allowance
-// for the whole process, as its descriptors do.
-const (
-	ownFiles    = 2
-	sharedFiles = 64
-)
-
-var borrowedFiles atomic.Int32
 
 // A scan goes through the groups in order, and merges the members of each.
 //
@@ -45,8 +35,11 @@ func (s *scan) pos(group int, low int64) (int64, bool) {
 
 func (s *scan) newStream(changes *changes, group, index int) *stream {
 	m := &s.members[s.groups[group][index]]
-	return &stream{member: m, index: index, scan: s, place: place{head: m.low},
-		counts: m.raw && (len(s.groups[group]) > 1 || changes.touch(m))}
+	merging := len(s.groups[group]) > 1
+	return &stream{
+		member: m, index: index, scan: s, place: place{head: m.low},
+		counts: m.raw && (merging || changes.touch(m)), unpruned: m.raw && merging,
+	}
 }
 
 // Splits are the starts of groups, and a file's own where it is read alone.
@@ -77,12 +70,12 @@ func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 }
 
 func (s *scan) splitFile(ctx context.Context, group int, alone *stream, yield func(format.Point) bool) bool {
-	h, err := s.files.acquire(ctx, &alone.File)
+	held, err := s.files.acquire(ctx, &alone.File)
 	if err != nil {
 		return false
 	}
-	defer s.files.release(h)
-	for alone.point = range alone.project(h.Table).Splits(ctx) {
+	defer held.Release()
+	for alone.point = range alone.project(held.Value.Table).Splits(ctx) {
 		if pos, ok := s.pos(group, alone.point.Pos); ok && !yield(format.Point{Pos: pos, State: appendPlace(nil, alone, false)}) {
 			return false
 		}
@@ -178,11 +171,14 @@ func (c *mergeCursor) takeRun(s *stream) {
 		bound := c.streams[1].head
 		n = max(1, sort.Search(n, func(i int) bool { return s.key(s.live[i]).compare(bound) >= 0 }))
 	}
-	if c.batch = s.batch; n < s.batch.Rows {
+	c.batch = s.batch
+	if n < s.batch.Rows {
 		c.batch.Keep = s.live[:n]
 	}
 	s.consume(n)
-	if c.low += int64(n); !c.merging() {
+	if c.merging() {
+		c.low += int64(n)
+	} else {
 		c.low = s.point.Pos
 	}
 	c.sinkFirst()
@@ -205,15 +201,15 @@ func (c *mergeCursor) load(s *stream) (more bool, err error) {
 	} else if err := c.open(s); err != nil {
 		return false, err
 	}
-	if more, err = s.load(c.changes); !more {
+	more, err = s.load(c.changes)
+	if !more {
 		c.closeLast()
 	}
 	return more, err
 }
 
 func (c *mergeCursor) open(s *stream) error {
-	if len(c.opened) >= ownFiles && borrowedFiles.Add(1) > sharedFiles {
-		borrowedFiles.Add(-1)
+	if len(c.opened) >= ownFiles && !c.scan.files.borrow() {
 		c.opened[0].park()
 		c.opened = slices.Delete(c.opened, 0, 1)
 	}
@@ -227,7 +223,7 @@ func (c *mergeCursor) open(s *stream) error {
 
 func (c *mergeCursor) closeLast() {
 	if len(c.opened) > ownFiles {
-		borrowedFiles.Add(-1)
+		c.scan.files.giveBack()
 	}
 	if s := c.opened[len(c.opened)-1]; s.cursor != nil {
 		s.close()

@@ -97,12 +97,11 @@ func TestRandomHistories(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	splits := 0
 	for round := range 60 {
-		if round == 30 { // from here on, streams are parked all the time
-			borrowedFiles.Add(sharedFiles)
-			defer borrowedFiles.Add(-sharedFiles)
-		}
 		w, values := history(r, 1+r.IntN(8), round%2 == 0)
 		a := w.table(t)
+		if round >= 30 { // from here on, streams are parked all the time
+			a.files.borrowed.Add(sharedFiles)
+		}
 		for _, from := range []int64{0, r.Int64N(100)} {
 			got := formattest.Check(t, query(t, a, fmt.Sprint("@where=v>=", from)))
 			if string(got.Text) != lines(values, from) || got.TrueSplits != got.Splits {
@@ -119,9 +118,10 @@ func TestRandomHistories(t *testing.T) {
 func TestHundredsOfDeltas(t *testing.T) {
 	for _, splitUpdates := range []bool{false, true} {
 		w, values := history(rand.New(rand.NewPCG(2, 2)), 300, splitUpdates)
-		got, _, err := formattest.Read(t.Context(), query(t, w.table(t), ""), format.Point{})
-		if string(got) != lines(values, 0) || err != nil || w.peak > ownFiles+sharedFiles+maxIdle || borrowedFiles.Load() != 0 {
-			t.Errorf("%d of %d files were open, %d still borrowed; error %v", w.peak, len(w.files), borrowedFiles.Load(), err)
+		a := w.table(t)
+		got, _, err := formattest.Read(t.Context(), query(t, a, ""), format.Point{})
+		if string(got) != lines(values, 0) || err != nil || w.peak > ownFiles+sharedFiles+maxIdle || a.files.borrowed.Load() != 0 {
+			t.Errorf("%d of %d files were open, %d still borrowed; error %v", w.peak, len(w.files), a.files.borrowed.Load(), err)
 		}
 	}
 }
@@ -149,7 +149,7 @@ func TestAlteredColumns(t *testing.T) {
 	w.add("000000_0", &fakeFile{raw: true, fields: []table.Field{{Name: "_col0", Type: intType}}, rows: [][]int64{{1}}})
 	w.add("delta_0000001_0000001/bucket_00000", &fakeFile{fields: []table.Field{{Name: "a", Type: intType}}, rows: [][]int64{{0, 1, 0, 0, 1, 2}}})
 	w.add("delta_0000002_0000002/bucket_00000", &fakeFile{unnests: true,
-		fields: []table.Field{{Name: "b", Type: intType}, {Name: "A", Type: cents}}, rows: [][]int64{{0, 2, 0, 0, 2, 7, 150}}})
+		fields: []table.Field{{Name: "A", Type: cents}, {Name: "b", Type: intType}}, rows: [][]int64{{0, 2, 0, 0, 2, 150, 7}}})
 	a := w.table(t)
 	for options, want := range map[string]string{"": "1,\n2,\n1.50,7\n", "@where=a>1.2": "2,\n1.50,7\n", "@where=b=7@cols=a": "1.50\n"} {
 		if got := formattest.Check(t, query(t, a, options)).Text; string(got) != want {
@@ -165,5 +165,55 @@ func TestDeltaThatStraddlesABase(t *testing.T) {
 		rows: [][]int64{{0, 1, 0, 0, 1, 10}, {0, 1, 0, 1, 1, 11}, {0, 3, 0, 0, 3, 30}}})
 	if got := formattest.Check(t, query(t, w.table(t), "")).Text; string(got) != "10\n30\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestRenamedColumnKeepsItsValues(t *testing.T) {
+	named := func(a, b string) []table.Field {
+		return []table.Field{{Name: a, Type: intType}, {Name: b, Type: intType}}
+	}
+	w := newWarehouse()
+	w.add("000000_0", &fakeFile{raw: true, fields: named("a", "b"), rows: [][]int64{{1, 2}}})
+	w.add("delta_9999999_9999999/bucket_00000", &fakeFile{fields: named("a", "c"), rows: [][]int64{{0, 9999999, 0, 0, 9999999, 3, 4}}})
+	// The latest write is not the last by name, and it reuses a name for another column.
+	w.add("delta_10000000_10000000/bucket_00000", &fakeFile{fields: named("b", "c"), rows: [][]int64{{0, 1e7, 0, 0, 1e7, 5, 6}}})
+	a := w.table(t)
+	if got := table.FieldNames(a.Fields()); !slices.Equal(got, []string{"b", "c"}) {
+		t.Errorf("the columns are %q", got)
+	}
+	for options, want := range map[string]string{"": "1,2\n3,4\n5,6\n", "@where=c=2@cols=b": "1\n"} {
+		if got := formattest.Check(t, query(t, a, options)).Text; string(got) != want {
+			t.Errorf("%s: got %q", options, got)
+		}
+	}
+}
+
+func TestRawFileWithDeletesIsPruned(t *testing.T) {
+	w, fields := newWarehouse(), []table.Field{{Name: "v", Type: intType}}
+	raw := &fakeFile{raw: true, fields: fields}
+	for v := range int64(10 * fakeGroup) {
+		raw.rows = append(raw.rows, []int64{v})
+	}
+	w.add("000000_0", raw)
+	w.add("delete_delta_0000001_0000001/bucket_00000", &fakeFile{fields: fields,
+		rows: [][]int64{{deleteEvent, 0, 0, 2, 1, 0}, {deleteEvent, 0, 0, 57, 1, 0}}})
+	a := w.table(t)
+	where, err := table.NewPredicate(fields, 0, table.Greater, "55")
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoded := 0
+	err = eachBatch(t.Context(), a.Scan([]int{0}, []table.Predicate{where}), func(b *table.Batch) { decoded += b.Rows })
+	if decoded != fakeGroup || err != nil {
+		t.Errorf("%d rows were decoded; error %v", decoded, err)
+	}
+	rows := query(t, a, "@where=v>55")
+	if got := formattest.Check(t, rows).Text; string(got) != "56\n58\n59\n" {
+		t.Errorf("got %q", got)
+	}
+	// A point of a scan that did not prune: stream 0 at row 12, nothing to skip, Pos 12.
+	stored := format.Point{Pos: 12, State: []byte{0, 24, 0, 24, 0}}
+	if got, _, err := formattest.Read(t.Context(), rows, stored); string(got) != "56\n58\n59\n" || err != nil {
+		t.Errorf("from a stored point: got %q, %v", got, err)
 	}
 }

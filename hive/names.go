@@ -13,8 +13,12 @@ const (
 	sideSuffix       = "_flush_length"
 )
 
-// isLitter reports whether a job left the name behind, or has not finished with it.
-func isLitter(name string) bool {
+// isLitter reports whether a job left an entry behind, or has not finished with it.
+// A partition's key may start with an underscore, as in Spark, and its value may end in anything.
+func isLitter(name string, mayBeDir bool) bool {
+	if _, isPartition := parsePartition(name); isPartition && mayBeDir {
+		return strings.HasPrefix(name, ".") || isStaging(name)
+	}
 	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") {
 		return true
 	}
@@ -24,6 +28,17 @@ func isLitter(name string) bool {
 		}
 	}
 	return false
+}
+
+// isStaging reports whether a job writes under this name until it commits.
+// Hive makes such a name by putting a prefix before the final one, as in _tmp.dt=1.
+func isStaging(name string) bool {
+	for _, prefix := range [...]string{"_tmp.", "_task_tmp.", ".hive-staging"} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return name == "_temporary"
 }
 
 // parsePartition reads a directory name of the form key=value.

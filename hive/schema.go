@@ -1,15 +1,18 @@
 package hive
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hcfs/format"
 	"hcfs/table"
 )
 
-// isPositional reports whether a writer from before HIVE-4243 has made the names up.
-func isPositional(fields []table.Field) bool {
+// hasMadeUpNames reports whether a writer from before HIVE-4243 has numbered the columns.
+func hasMadeUpNames(fields []table.Field) bool {
 	for i, f := range fields {
 		if f.Name != "_col"+strconv.Itoa(i) {
 			return false
@@ -18,7 +21,8 @@ func isPositional(fields []table.Field) bool {
 	return true
 }
 
-// joinSchemas sets the table's fields, and where each member has them.
+// joinSchemas sets the table's fields. Hive lets a transactional table rename,
+// retype and append columns but not move or drop them, so a column is known by its position.
 func (a *ACID) joinSchemas() {
 	var shown []*member
 	for i := range a.members {
@@ -29,37 +33,46 @@ func (a *ACID) joinSchemas() {
 	if len(shown) == 0 && len(a.members) > 0 {
 		shown = append(shown, &a.members[0])
 	}
-	var names []string
-	for _, m := range shown {
-		if !isPositional(m.fields) {
-			names = table.JoinNames(names, table.FieldNames(m.fields))
-		}
-	}
-	for _, m := range shown {
-		if isPositional(m.fields) {
-			names = append(names, table.FieldNames(m.fields[min(len(names), len(m.fields)):])...)
-		}
-	}
-	types := make([][]table.Field, len(names))
-	for _, m := range shown {
-		m.sources = slices.Repeat([]int{-1}, len(names))
-		positional := isPositional(m.fields)
-		for i, field := range table.MatchNames(names, table.FieldNames(m.fields)) {
-			if positional {
-				field = i
-			}
-			if m.sources[field] = i; branchOf(types[field], m.fields[i].Type) < 0 {
-				types[field] = append(types[field], m.fields[i])
+	for i, name := range latestNames(shown) {
+		var branches []table.Field
+		for _, m := range shown {
+			if i < len(m.fields) && branchOf(branches, m.fields[i].Type) < 0 {
+				branches = append(branches, m.fields[i])
 			}
 		}
-	}
-	for i, name := range names {
-		t := &table.Type{Kind: table.Union, Fields: types[i]}
-		if len(types[i]) == 1 {
-			t = types[i][0].Type
+		t, mixed := branches[0].Type, len(branches) > 1
+		if mixed {
+			t = &table.Type{Kind: table.Union, Fields: branches}
 		}
-		a.fields, a.mixed = append(a.fields, table.Field{Name: name, Type: t}), append(a.mixed, len(types[i]) != 1)
+		a.fields = append(a.fields, table.Field{Name: name, Type: t})
+		a.mixed = append(a.mixed, mixed)
 	}
+}
+
+// latestNames gives each column its name in the latest write that has a real one.
+// Hive ignores letter case, so a change of case alone is no new name.
+func latestNames(members []*member) (names []string) {
+	members = slices.Clone(members)
+	slices.SortStableFunc(members, func(a, b *member) int { return cmp.Compare(a.lastWrite(), b.lastWrite()) })
+	for _, m := range members {
+		madeUp := hasMadeUpNames(m.fields)
+		for i, f := range m.fields {
+			if i == len(names) {
+				names = append(names, f.Name)
+			} else if !madeUp && !strings.EqualFold(names[i], f.Name) {
+				names[i] = f.Name
+			}
+		}
+	}
+	return names
+}
+
+// lastWrite is below every write id for a file from before the table was transactional.
+func (m *member) lastWrite() int64 {
+	if m.write == nil {
+		return math.MinInt64
+	}
+	return m.write.last
 }
 
 func branchOf(branches []table.Field, t *table.Type) int {

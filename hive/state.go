@@ -53,7 +53,8 @@ func (c *mergeCursor) resume(state []byte) error {
 		s.place, seen[index] = p, true
 		c.streams = append(c.streams, s)
 	}
-	if c.started = true; len(c.streams) == 0 {
+	c.started = true
+	if len(c.streams) == 0 {
 		return errBadPoint()
 	}
 	return nil

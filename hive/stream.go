@@ -25,10 +25,14 @@ type stream struct {
 	place
 	index int // in its group
 	scan  *scan
-	// counts is set for a raw file whose keys matter, which must then not be pruned.
-	counts bool
 
-	handle  *handle
+	// counts is set for a raw file whose keys matter, to find deleted rows or to merge.
+	counts bool
+	// unpruned is set for a raw file that is merged with others. The Pos of its
+	// group counts the rows returned, and in stored points that includes all of this file's.
+	unpruned bool
+
+	file    lease
 	cursor  format.Cursor[*table.Batch]
 	columns func(*table.Batch, int) table.Column // the scan's nth field, in a batch of the cursor
 
@@ -53,11 +57,11 @@ func (s *stream) project(t table.Table) format.Decoder[*table.Batch] {
 		unnester, ok := t.(table.Unnester)
 		if !ok {
 			s.columns = func(b *table.Batch, n int) table.Column {
-				source := s.sources[s.scan.fields[n]]
+				field := s.scan.fields[n]
 				if children := b.Columns[rowField].Children; len(children) > 0 {
-					return children[source]
+					return children[field]
 				}
-				return s.filler.nulls(s.fields[source].Type, b.Rows)
+				return s.filler.nulls(s.fields[field].Type, b.Rows)
 			}
 			if len(s.scan.fields) > 0 {
 				fields = append(fields, rowField)
@@ -68,36 +72,39 @@ func (s *stream) project(t table.Table) format.Decoder[*table.Batch] {
 	}
 	slots := make([]int, len(s.scan.fields))
 	for n, field := range s.scan.fields {
-		if slots[n] = len(fields); s.sources[field] >= 0 {
-			fields = append(fields, first+s.sources[field])
+		slots[n] = len(fields)
+		if field < len(s.fields) {
+			fields = append(fields, first+field)
 		}
 	}
 	s.columns = func(b *table.Batch, n int) table.Column { return b.Columns[slots[n]] }
 	for _, p := range s.scan.where {
-		if source := s.sources[p.Field]; source >= 0 && !s.scan.mixed[p.Field] && !s.counts {
-			p.Field = first + source
+		if p.Field < len(s.fields) && !s.scan.mixed[p.Field] && !s.unpruned {
+			p.Field += first
 			where = append(where, p)
 		}
 	}
 	return t.Scan(fields, where)
 }
 
-func (s *stream) open(ctx context.Context) (err error) {
-	if s.handle, err = s.scan.files.acquire(ctx, &s.File); err != nil {
+func (s *stream) open(ctx context.Context) error {
+	file, err := s.scan.files.acquire(ctx, &s.File)
+	if err != nil {
 		return err
 	}
-	if s.cursor, err = s.project(s.handle.Table).Open(ctx, s.point); err != nil {
-		s.cursor = nil
-		s.scan.files.release(s.handle)
+	cursor, err := s.project(file.Value.Table).Open(ctx, s.point)
+	if err != nil {
+		file.Release()
+		return blame(&s.File, err)
 	}
-	s.before = 0
-	return blame(&s.File, err)
+	s.file, s.cursor, s.before = file, cursor, 0
+	return nil
 }
 
 func (s *stream) close() {
 	s.cursor.Close()
-	s.scan.files.release(s.handle)
-	s.cursor, s.handle = nil, nil
+	s.file.Release()
+	s.cursor, s.file = nil, lease{}
 }
 
 // park copies what is left of the batch out of the cursor's buffers.
@@ -129,13 +136,17 @@ func (s *stream) load(changes *changes) (more bool, err error) {
 		return false, blame(&s.File, err)
 	}
 	s.batch.Rows, s.after = b.Rows, nil
+	if s.counts && b.Position.Known {
+		s.row = b.Position.Row - s.before // pruned rows have keys too
+	}
 	if pos, ok := s.cursor.Pos(); ok {
 		s.after = &format.Point{Pos: pos, State: s.cursor.State()}
 	}
 	if !s.raw && b.Rows > 0 {
 		s.keys = readEvents(b)
 	}
-	if s.findLive(changes, b.Keep); len(s.live) > 0 {
+	s.findLive(changes, b.Keep)
+	if len(s.live) > 0 {
 		s.batch.Columns = s.batch.Columns[:0]
 		for n := range s.scan.fields {
 			s.batch.Columns = append(s.batch.Columns, s.column(b, n))
@@ -170,7 +181,8 @@ func (s *stream) isLive(f *finder, row int32) bool {
 	if s.repeats(write) {
 		return false
 	}
-	switch last := f.find(s.keys.key(int(row))); s.keys[operationField][row] {
+	last := f.find(s.keys.key(int(row)))
+	switch s.keys[operationField][row] {
 	case insertEvent:
 		return last == nil
 	case updateEvent:
@@ -181,12 +193,14 @@ func (s *stream) isLive(f *finder, row int32) bool {
 
 // consume moves the place past the first n live rows.
 func (s *stream) consume(n int) {
-	if s.live = s.live[n:]; len(s.live) > 0 {
+	s.live = s.live[n:]
+	if len(s.live) > 0 {
 		s.skip, s.head = s.before+int64(s.live[0]), s.key(s.live[0])
 		return
 	}
 	s.before += int64(s.batch.Rows)
-	if s.skip = max(s.skip, s.before); s.after != nil {
+	s.skip = max(s.skip, s.before)
+	if s.after != nil {
 		if s.counts {
 			s.row += s.before
 		}
@@ -197,12 +211,12 @@ func (s *stream) consume(n int) {
 // column returns the scan's nth field, in the table's type for it.
 func (s *stream) column(b *table.Batch, n int) table.Column {
 	field := s.scan.fields[n]
-	t, source := s.scan.ACID.fields[field].Type, s.sources[field]
+	t := s.scan.ACID.fields[field].Type
 	switch {
-	case source < 0:
+	case field >= len(s.fields): // added after the file was written
 		return s.filler.nulls(t, b.Rows)
 	case s.scan.mixed[field]:
-		return s.filler.branch(t, branchOf(t.Fields, s.fields[source].Type), s.columns(b, n), b.Rows)
+		return s.filler.branch(t, branchOf(t.Fields, s.fields[field].Type), s.columns(b, n), b.Rows)
 	}
 	return s.columns(b, n)
 }

@@ -30,6 +30,7 @@ type directory struct {
 	path      string
 	partition []table.Constant
 	linked    bool   // reached through a link
+	dangling  bool   // a link that leads nowhere, which is an error unless it is pruned or obsolete
 	write     *write // the base or delta that it is, or lies in
 	merged    bool   // its files belong to the ACID directory above it
 
@@ -95,6 +96,9 @@ func leadsNowhere(err error) bool {
 func childPath(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
 func (w *walker) visit(ctx context.Context, d *directory) error {
+	if d.dangling {
+		return format.Corruptf(format.NoOffset, "the link %s leads nowhere, so rows may be missing", d.path)
+	}
 	if d.linked {
 		if loops, err := w.loops(ctx, d.path); loops || err != nil {
 			return err
@@ -111,8 +115,13 @@ func (w *walker) visit(ctx context.Context, d *directory) error {
 	if err != nil {
 		return err
 	}
-	if !d.merged && d.dropObsolete() {
-		files = nil
+	if files, err = w.dropMapFileIndex(ctx, d, entries, files); err != nil {
+		return err
+	}
+	if !d.merged {
+		if files, err = w.dropObsolete(ctx, d, entries, files); err != nil {
+			return err
+		}
 	}
 	d.children = slices.DeleteFunc(d.children, func(child *directory) bool { return !w.enter(d, child) })
 	d.files = make([]File, len(files))
@@ -130,56 +139,30 @@ func (w *walker) visit(ctx context.Context, d *directory) error {
 // sortOut makes d's children, and returns the indexes of its regular files.
 func (w *walker) sortOut(ctx context.Context, d *directory, entries []source.Entry) (files []int32, err error) {
 	for i, e := range entries {
-		if isLitter(e.Name) || d.write != nil && strings.HasSuffix(e.Name, sideSuffix) {
+		isLink := e.Type&fs.ModeSymlink != 0
+		if isLitter(e.Name, isLink || e.Type.IsDir()) || d.write != nil && strings.HasSuffix(e.Name, sideSuffix) {
 			continue
 		}
-		isLink := e.Type&fs.ModeSymlink != 0
+		dangling := false
 		if isLink {
 			info, err := w.fsys.Stat(ctx, childPath(d.path, e.Name))
-			if leadsNowhere(err) {
-				continue
-			} else if err != nil {
+			dangling = leadsNowhere(err)
+			if err != nil && !dangling {
 				return nil, err
 			}
 			e.Type, entries[i].Info = info.Mode.Type(), &info
 		}
-		if e.Type.IsRegular() {
-			files = append(files, int32(i))
-		} else if e.Type.IsDir() {
+		if dangling || e.Type.IsDir() {
 			d.children = append(d.children, &directory{
-				path: childPath(d.path, e.Name), partition: d.partition, linked: d.linked || isLink, write: d.write,
+				path: childPath(d.path, e.Name), partition: d.partition, linked: d.linked || isLink, dangling: dangling, write: d.write,
 			})
+		} else if e.Type.IsRegular() && !isLitter(e.Name, false) {
+			files = append(files, int32(i))
 		}
 	}
 	// As whole paths sort: "north east/" comes before "north/".
 	slices.SortFunc(d.children, func(a, b *directory) int { return strings.Compare(a.path+"/", b.path+"/") })
 	return files, nil
-}
-
-// dropObsolete leaves an ACID directory only its live children. It reports
-// whether a base has replaced the files from before the table was transactional.
-func (d *directory) dropObsolete() (hasBase bool) {
-	var writes []*write
-	for _, child := range d.children {
-		if w, ok := parseWrite(path.Base(child.path)); ok {
-			child.write, writes = w, append(writes, w)
-		}
-	}
-	if d.isACID = len(writes) > 0; !d.isACID {
-		return false
-	}
-	isLive := map[*write]bool{}
-	for _, w := range liveWrites(writes) {
-		isLive[w], hasBase = true, hasBase || w.kind == base
-	}
-	d.children = slices.DeleteFunc(d.children, func(child *directory) bool {
-		if child.write != nil {
-			return !isLive[child.write]
-		}
-		_, isPartition := parsePartition(path.Base(child.path))
-		return hasBase && !isPartition
-	})
-	return hasBase
 }
 
 // enter reports whether child is admitted, and if so starts to list it.
@@ -215,7 +198,8 @@ func (w *walker) loops(ctx context.Context, dir string) (bool, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	id := source.Info{ID: info.ID, Device: info.Device}
-	if w.visits[id]++; w.visits[id] > maxVisits {
+	w.visits[id]++
+	if w.visits[id] > maxVisits {
 		return false, format.Unsupportedf(format.NoOffset, "links lead to %s in more than %d ways", dir, maxVisits)
 	}
 	return false, nil
@@ -232,15 +216,15 @@ func (w *walker) file(ctx context.Context, d *directory, entries []source.Entry,
 	// The side file is read first, so that the size is not older than the length.
 	if d.write != nil && lists(entries, e.Name+sideSuffix) {
 		e.Info = nil
-		if f.Flushed, err = w.flushedLength(ctx, f.Path+sideSuffix); errors.Is(err, fs.ErrNotExist) {
+		f.Flushed, err = w.flushedLength(ctx, f.Path+sideSuffix)
+		if errors.Is(err, fs.ErrNotExist) {
 			f.Flushed = 0 // the writer has just closed the file
 		} else if err != nil || f.Flushed <= 0 {
 			return File{}, err
 		}
 	}
-	if e.Info != nil {
-		f.Info = *e.Info
-	} else if f.Info, err = w.fsys.Stat(ctx, f.Path); leadsNowhere(err) && !d.merged {
+	f.Info, err = w.infoOf(ctx, d.path, e)
+	if leadsNowhere(err) && !d.merged {
 		return File{}, nil
 	} else if err != nil {
 		return File{}, err
@@ -254,18 +238,42 @@ func (w *walker) file(ctx context.Context, d *directory, entries []source.Entry,
 // flushedLength returns the last whole entry of a side file, to which a
 // streaming writer appends its file's length at each commit.
 func (w *walker) flushedLength(ctx context.Context, name string) (int64, error) {
-	var entry [8]byte
+	const entrySize = 8
+	entry, err := w.readPart(ctx, name, func(size int64) source.Range {
+		whole := size - size%entrySize
+		return source.Range{Off: whole - entrySize, Len: min(whole, entrySize)}
+	})
+	if len(entry) == 0 {
+		return 0, err
+	}
+	return int64(binary.BigEndian.Uint64(entry)), nil
+}
+
+func (w *walker) infoOf(ctx context.Context, dir string, e source.Entry) (source.Info, error) {
+	if e.Info != nil {
+		return *e.Info, nil
+	}
+	return w.fsys.Stat(ctx, childPath(dir, e.Name))
+}
+
+// readPart reads the bytes of a file that choose picks, given the file's size.
+func (w *walker) readPart(ctx context.Context, name string, choose func(size int64) source.Range) ([]byte, error) {
 	info, err := w.fsys.Stat(ctx, name)
-	if err != nil || info.Size < int64(len(entry)) {
-		return 0, err
-	}
-	side, err := w.fsys.Open(ctx, name, info)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	defer side.Close()
-	if _, err := side.ReadAt(ctx, entry[:], info.Size&^7-8); err != nil {
-		return 0, err
+	r := choose(info.Size)
+	if r.Len == 0 {
+		return nil, nil
 	}
-	return int64(binary.BigEndian.Uint64(entry[:])), nil
+	file, err := w.fsys.Open(ctx, name, info)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := make([]byte, r.Len)
+	if _, err := file.ReadAt(ctx, data, r.Off); err != nil {
+		return nil, err
+	}
+	return data, nil
 }

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,7 @@ const (
 //	base_LAST[_vVISIBILITY]
 //	[delete_]delta_FIRST_LAST[_STATEMENT][_vVISIBILITY]
 type write struct {
+	dir         string
 	kind        writeKind
 	first, last int64
 	statement   int64 // -1 if there is none, as after a compaction
@@ -28,6 +30,9 @@ type write struct {
 	// delta can straddle a compaction, and then repeats the events up to there.
 	covered int64
 }
+
+// convertedBase is the id of a base that was compacted from original files alone.
+const convertedBase = "-9223372036854775808"
 
 func parseWrite(name string) (*write, bool) {
 	// Hive pads ids to this width, which tells them from someone's base_2024.
@@ -44,7 +49,10 @@ func parseWrite(name string) (*write, bool) {
 		} else if hasVisibility {
 			return nil, false
 		}
-		switch n := numbers(rest); {
+		n := numbers(rest)
+		switch {
+		case w.kind == base && rest == convertedBase:
+			w.first, w.last = math.MinInt64, math.MinInt64
 		case strings.IndexByte(rest+"_", '_') < idDigits:
 			return nil, false
 		case w.kind == base && len(n) == 1:

@@ -137,7 +137,7 @@ func (c *cursor) next() error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	c.batch = table.Batch{Columns: resize(&c.values, len(c.tops))}
+	c.batch = table.Batch{Columns: resize(&c.values, len(c.tops)), Position: table.Position{Row: c.row, Known: true}}
 	if len(c.resume) > 0 {
 		if err := c.restore(); err != nil {
 			return err
@@ -151,7 +151,7 @@ func (c *cursor) next() error {
 		case row == c.rows && row == c.row:
 			return io.EOF
 		case row > c.row: // pause with no rows, for this may be a split
-			c.row, c.groupEnd = row, row
+			c.row, c.groupEnd, c.batch.Position.Row = row, row, row
 			clear(c.batch.Columns)
 			return nil
 		}

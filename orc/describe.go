@@ -29,10 +29,20 @@ func (f *file) Describe(ctx context.Context) (format.Report, error) {
 			}
 		}
 	}
-	inUTC, err := f.writtenInUTC(ctx)
+	summary, err := f.Summary(ctx)
 	if err != nil {
 		return format.Report{}, err
 	}
+	report.Schema = table.DescribeFields(f.fields, summary)
+	return report, nil
+}
+
+func (f *file) Summary(ctx context.Context) (table.Summary, error) {
+	inUTC, err := f.writtenInUTC(ctx)
+	if err != nil {
+		return table.Summary{}, err
+	}
+	summary := table.Summary{Rows: new(f.rows)}
 	var all [][]byte
 	if f.covers(f.footer, footerStatistics, f.rows) {
 		all = repeated(f.footer, footerStatistics)
@@ -45,9 +55,9 @@ func (f *file) Describe(ctx context.Context) (format.Report, error) {
 		if field.Type.Kind == table.Timestamp && !inUTC {
 			stats.Bounds = nil
 		}
-		report.Schema = append(report.Schema, table.Describe(field, stats))
+		summary.Fields = append(summary.Fields, stats)
 	}
-	return report, nil
+	return summary, nil
 }
 
 // writtenInUTC reports whether the bounds of local timestamps are their wall

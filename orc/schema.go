@@ -63,6 +63,7 @@ type node struct {
 	table.Type
 	kind     typeKind
 	children []int
+	fieldID  *int32
 }
 
 // A schemaParser consumes the footer's types, which come in pre-order too.
@@ -116,6 +117,7 @@ func (p *schemaParser) parse(depth int64) error {
 			return err
 		}
 		n.children[i], n.Fields[i].Type = int(sub), &p.nodes[sub].Type
+		n.Fields[i].ID = p.nodes[sub].fieldID
 	}
 	return nil
 }
@@ -142,6 +144,8 @@ func (p *schemaParser) parseType(n *node, data []byte) (subtypes []uint64, err e
 			precision = m.value
 		case 6:
 			scale = m.value
+		case 7:
+			n.parseAttribute(m.bytes)
 		}
 	}
 	if kind >= uint64(len(kinds)) {
@@ -172,4 +176,15 @@ func (p *schemaParser) parseType(n *node, data []byte) (subtypes []uint64, err e
 		return nil, format.Corruptf(p.footerAt, "malformed ORC type %d", p.parsed-1)
 	}
 	return subtypes, nil
+}
+
+// parseAttribute keeps the id that Iceberg gives a column.
+func (n *node) parseAttribute(data []byte) {
+	name, value, _ := pair(data, 1)
+	if string(name.bytes) != "iceberg.id" {
+		return
+	}
+	if id, err := strconv.ParseInt(string(value.bytes), 10, 32); err == nil {
+		n.fieldID = new(int32(id))
+	}
 }

@@ -188,13 +188,14 @@ func (c *cursor) readBatch() (err error) {
 		}
 		readers = readers[n.leaves():]
 	}
-	if c.row += int64(rows); c.row == g.first+g.rows {
+	c.batch = table.Batch{Rows: rows, Columns: columns, Position: table.Position{Row: c.row, Known: true}}
+	c.row += int64(rows)
+	if c.row == g.first+g.rows {
 		for i := range c.readers {
 			if c.readers[i].left > 0 {
 				return c.readers[i].miscounted()
 			}
 		}
 	}
-	c.batch = table.Batch{Rows: rows, Columns: columns}
 	return nil
 }

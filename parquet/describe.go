@@ -24,9 +24,7 @@ func (f *file) Describe(context.Context) (format.Report, error) {
 	}
 	slices.Sort(codecs)
 	r.Codec = strings.Join(slices.Compact(codecs), ",")
-	for i, field := range f.Fields() {
-		r.Schema = append(r.Schema, table.Describe(field, f.fileStats(f.flatLeaf(i))))
-	}
+	r.Schema = table.DescribeFields(f.Fields(), f.summary())
 	if len(f.metadata) > 0 {
 		r.Metadata = map[string]string{}
 	}
@@ -34,6 +32,16 @@ func (f *file) Describe(context.Context) (format.Report, error) {
 		r.Metadata[string(kv.key)] = table.MetadataText(kv.value)
 	}
 	return r, nil
+}
+
+func (f *file) Summary(context.Context) (table.Summary, error) { return f.summary(), nil }
+
+func (f *file) summary() table.Summary {
+	s := table.Summary{Rows: new(f.rows), Fields: make([]table.Stats, len(f.Fields()))}
+	for i := range s.Fields {
+		s.Fields[i] = f.fileStats(f.flatLeaf(i))
+	}
+	return s
 }
 
 // fileStats joins the statistics of a flat leaf's chunks. l may be nil.

@@ -17,6 +17,7 @@ func (l levels) inList() levels { return levels{l.rep + 1, l.def + 1, l.def + 1}
 type node struct {
 	levels
 	name           string
+	id             *int32
 	typ            table.Type
 	children       []node
 	leaf, leafStop int // its leaves, as a range of the schema's
@@ -171,7 +172,7 @@ func (b *schemaBuilder) addLeaf(n *node, e *element) {
 }
 
 func (b *schemaBuilder) begin(n *node, e *element, at levels) {
-	n.name, n.levels, n.leaf = e.name, at, len(b.leaves)
+	n.name, n.id, n.levels, n.leaf = e.name, e.id, at, len(b.leaves)
 }
 
 // finish completes n. A group with no leaf below it stores nothing, and is NULL.
@@ -187,6 +188,6 @@ func (n *node) linkFields() {
 		n.typ.Fields = make([]table.Field, len(n.children))
 	}
 	for i := range n.children {
-		n.typ.Fields[i] = table.Field{Name: n.children[i].name, Type: &n.children[i].typ}
+		n.typ.Fields[i] = table.Field{Name: n.children[i].name, Type: &n.children[i].typ, ID: n.children[i].id}
 	}
 }

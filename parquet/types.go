@@ -95,6 +95,7 @@ type element struct {
 	repetition       int64
 	children         int64
 	precision, scale int64
+	id               *int32
 }
 
 func parseElement(t *thrift) element {
@@ -119,6 +120,8 @@ func parseElement(t *thrift) element {
 			e.scale = t.int()
 		case 8:
 			e.precision = t.int()
+		case 9:
+			e.id = new(int32(t.int()))
 		case 10:
 			for id := range t.fields {
 				e.parseLogical(t, logical(id))

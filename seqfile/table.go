@@ -20,16 +20,19 @@ func (t pairTable) Fields() []table.Field {
 
 func (t pairTable) Describe(ctx context.Context) (format.Report, error) {
 	r, err := t.file.Describe(ctx)
-	for _, field := range t.Fields() {
-		r.Schema = append(r.Schema, table.Describe(field, table.Stats{}))
-	}
+	r.Schema = table.DescribeFields(t.Fields(), table.Summary{})
 	return r, err
 }
+
+// Summary says nothing: a SequenceFile does not count its records.
+func (t pairTable) Summary(context.Context) (table.Summary, error) { return table.Summary{}, nil }
 
 // Scan skips no rows: a SequenceFile has no statistics.
 func (t pairTable) Scan(fields []int, _ []table.Predicate) format.Decoder[*table.Batch] {
 	return decoder[*table.Batch]{t.file, func(in input) format.Cursor[*table.Batch] {
-		return &batchCursor{reader: newReader(in, slices.Contains(fields, keySide), slices.Contains(fields, valueSide)), fields: fields}
+		c := &batchCursor{fields: fields, position: table.Position{Known: in.w.Offset() <= t.file.start}}
+		c.reader = newReader(in, slices.Contains(fields, keySide), slices.Contains(fields, valueSide))
+		return c
 	}}
 }
 
@@ -53,8 +56,9 @@ func (w writable) kind() table.Kind {
 
 type batchCursor struct {
 	reader
-	fields []int
-	batch  table.Batch
+	fields   []int
+	position table.Position // of the next batch
+	batch    table.Batch
 }
 
 func (c *batchCursor) Next() (*table.Batch, error) {
@@ -69,7 +73,8 @@ func (c *batchCursor) Next() (*table.Batch, error) {
 			c.pairs, i = c.pairs[:good], -1
 		}
 	}
-	c.batch = table.Batch{Rows: len(c.pairs), Columns: c.columns[:len(c.fields)]}
+	c.batch = table.Batch{Rows: len(c.pairs), Columns: c.columns[:len(c.fields)], Position: c.position}
+	c.position.Row += int64(len(c.pairs))
 	return &c.batch, nil
 }
 

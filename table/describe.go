@@ -56,6 +56,14 @@ func Describe(f Field, s Stats) format.ColumnReport {
 	return r
 }
 
+// DescribeFields reports each of a table's columns.
+func DescribeFields(fields []Field, s Summary) (columns []format.ColumnReport) {
+	for i, f := range fields {
+		columns = append(columns, Describe(f, s.Field(i)))
+	}
+	return columns
+}
+
 // MetadataText is a value of a file's metadata as a report shows it: in base64 if it is not UTF-8.
 func MetadataText(value []byte) string {
 	if utf8.Valid(value) {

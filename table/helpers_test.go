@@ -23,6 +23,7 @@ type memoryTable struct {
 }
 
 func (m *memoryTable) Describe(context.Context) (format.Report, error) { return format.Report{}, nil }
+func (m *memoryTable) Summary(context.Context) (Summary, error)        { return Summary{}, nil }
 func (m *memoryTable) Fields() []Field                                 { return m.fields }
 
 func (m *memoryTable) Scan(fields []int, where []Predicate) format.Decoder[*Batch] {
@@ -96,7 +97,7 @@ func withNulls(c Column, nulls ...bool) Column {
 }
 
 func oneColumn(t *Type, rows int, c Column) *memoryTable {
-	return &memoryTable{fields: []Field{{"c", t}}, batches: []Batch{{Rows: rows, Columns: []Column{c}}}}
+	return &memoryTable{fields: []Field{{Name: "c", Type: t}}, batches: []Batch{{Rows: rows, Columns: []Column{c}}}}
 }
 
 func textOf(t testing.TB, dec format.Decoder[[]byte]) string {

@@ -78,7 +78,7 @@ func TestComparisons(t *testing.T) {
 		{of(Struct), Column{}, 1, map[string]string{"={}": "bad"}},
 	} {
 		m := oneColumn(c.typ, c.rows, c.column)
-		m.fields, m.batches[0].Columns = append(m.fields, Field{"row", of(Int)}), []Column{c.column, ints(0, 1, 2, 3, 4)}
+		m.fields, m.batches[0].Columns = append(m.fields, Field{Name: "row", Type: of(Int)}), []Column{c.column, ints(0, 1, 2, 3, 4)}
 		for condition, want := range c.cases {
 			text, err := queryText(t, m, CSV, "@cols=row@where=c"+condition)
 			got := strings.ReplaceAll(strings.TrimPrefix(text, "row"), "\n", "")
@@ -99,7 +99,7 @@ func TestMayMatchNeverDeniesAMatch(t *testing.T) {
 	denied := 0
 	for range 3000 {
 		const rows, others = 4, 2
-		fields := []Field{{"c", pick(r, flatTypes...)}}
+		fields := []Field{{Name: "c", Type: pick(r, flatTypes...)}}
 		all := randomColumn(r, fields[0].Type, rows+others)
 		against := func(row int, op Op) Predicate {
 			p, err := NewPredicate(fields, 0, op, *boundText(value{fields[0].Type, &all, row}))
@@ -148,7 +148,7 @@ func TestMayMatchNeverDeniesAMatch(t *testing.T) {
 }
 
 func TestFilterOnDictionaries(t *testing.T) {
-	m := &memoryTable{fields: []Field{{"c", of(String)}}, batches: []Batch{
+	m := &memoryTable{fields: []Field{{Name: "c", Type: of(String)}}, batches: []Batch{
 		{Rows: 4, Keep: []int32{3, 2, 0}, Columns: []Column{{
 			Dict: NewDictionary(texts("a", "b", "c"), 3), Codes: []uint32{1, 1, 9, 2}, Nulls: []bool{false, false, true, false}}}},
 		{Rows: 2, Columns: []Column{{Dict: NewDictionary(texts("z", "a"), 2), Codes: []uint32{1, 0}}}},
@@ -160,7 +160,7 @@ func TestFilterOnDictionaries(t *testing.T) {
 
 func TestPlan(t *testing.T) {
 	m := &memoryTable{
-		fields:  []Field{{"id", of(Int)}, {"ID", of(Int)}, {"=f", of(String)}, {"Region", of(Int)}, {"id", of(Int)}},
+		fields:  []Field{{Name: "id", Type: of(Int)}, {Name: "ID", Type: of(Int)}, {Name: "=f", Type: of(String)}, {Name: "Region", Type: of(Int)}, {Name: "id", Type: of(Int)}},
 		batches: []Batch{{Rows: 2, Columns: []Column{ints(1, -2), ints(3, 4), texts("@a,b", "-"), ints(0, 0), ints(5, 6)}}},
 	}
 	partition := []Constant{{Name: "region", Value: "+n"}, {Name: "month", Value: "10"}, {Name: "day", Null: true}}

@@ -105,13 +105,13 @@ func TestJulianToProleptic(t *testing.T) {
 }
 
 func TestDescribe(t *testing.T) {
-	node := of(Struct, Field{"amount", decimal(2)}, Field{"name", &Type{Kind: String, Name: "char(3)"}})
-	node.Fields = append(node.Fields, Field{"next", of(List, Field{Type: node})})
-	if got := Describe(Field{"n", node}, Stats{}); got.Type != "struct<amount:decimal(38,2),name:char(3),next:list<struct<...>>>" || got.Min != nil {
+	node := of(Struct, Field{Name: "amount", Type: decimal(2)}, Field{Name: "name", Type: &Type{Kind: String, Name: "char(3)"}})
+	node.Fields = append(node.Fields, Field{Name: "next", Type: of(List, Field{Type: node})})
+	if got := Describe(Field{Name: "n", Type: node}, Stats{}); got.Type != "struct<amount:decimal(38,2),name:char(3),next:list<struct<...>>>" || got.Min != nil {
 		t.Errorf("got %+v", got)
 	}
 	bounds := ints(-5, 1234)
-	if got := Describe(Field{"d", decimal(2)}, Stats{Bounds: &bounds}); *got.Min != "-0.05" || *got.Max != "12.34" {
+	if got := Describe(Field{Name: "d", Type: decimal(2)}, Stats{Bounds: &bounds}); *got.Min != "-0.05" || *got.Max != "12.34" {
 		t.Errorf("got %s to %s", *got.Min, *got.Max)
 	}
 }

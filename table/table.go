@@ -12,7 +12,11 @@
 // are. Zone and HybridCalendar are how formats undo what Java's writers did to them.
 package table
 
-import "hcfs/format"
+import (
+	"context"
+
+	"hcfs/format"
+)
 
 // A Table is an open table file. It is safe for concurrent use.
 type Table interface {
@@ -22,10 +26,28 @@ type Table interface {
 	// the one field "value".
 	Fields() []Field
 
+	// Summary is what the file states of all its rows. It decodes none of them.
+	Summary(ctx context.Context) (Summary, error)
+
 	// Scan decodes the given fields, which are distinct indexes into Fields and
 	// may be none, and reads no other field's bytes. It may skip rows that
 	// statistics show to fail one of where; the caller filters the rest.
+	// A file that skips rows gives every batch its Position.
 	Scan(fields []int, where []Predicate) format.Decoder[*Batch]
+}
+
+// A Summary is a table's count of rows and its statistics. The zero Summary says nothing.
+type Summary struct {
+	Rows   *int64  // nil if they would have to be counted
+	Fields []Stats // one for each of the table's Fields, or nil
+}
+
+// Field returns the statistics of one of the table's fields.
+func (s Summary) Field(i int) Stats {
+	if s.Fields == nil {
+		return Stats{}
+	}
+	return s.Fields[i]
 }
 
 // An Unnester is a Table that can read some of a struct's fields without the others.
@@ -74,6 +96,10 @@ type Type struct {
 type Field struct {
 	Name string
 	Type *Type
+
+	// ID stays the same when the column is renamed or moved. It is nil unless the
+	// file has one: Parquet's field_id, ORC's iceberg.id or Avro's field-id.
+	ID *int32
 }
 
 // A Batch is some rows of the scanned fields, in the order asked for. About a
@@ -82,4 +108,18 @@ type Batch struct {
 	Rows    int
 	Columns []Column
 	Keep    []int32 // if not nil, only these rows count, in this order
+
+	// Position is that of row 0. The other rows follow it with no gap, whatever
+	// Keep says. A batch with no rows has the position at which reading goes on.
+	Position Position
+}
+
+// A Position is the number of rows that come before a row in its file, pruned ones included.
+//
+// ORC and Parquet always know it. Avro files and SequenceFiles have no index of
+// rows, so they know it only in a cursor that was opened at the zero Point. A
+// table that is made of several files never does.
+type Position struct {
+	Row   int64 // meaningless unless Known
+	Known bool
 }

@@ -52,7 +52,7 @@ func TestCells(t *testing.T) {
 		{of(List, Field{Type: of(Int)}), pair(Column{}, one, withNulls(ints(1, 0), false, true)), `"[1,null]"`, "[1,null]", "[1,null]"},
 		{of(Map, Field{Type: of(Int)}, Field{Type: of(String)}), pair(Column{}, one, ints(1, 2), texts("\n", "")),
 			`"{""1"":""\n"",""2"":""""}"`, `{"1":"\\n","2":""}`, `{"1":"\n","2":""}`},
-		{of(Struct, Field{"n", of(Null)}), Column{}, `"{""n"":null}"`, `{"n":null}`, `{"n":null}`},
+		{of(Struct, Field{Name: "n", Type: of(Null)}), Column{}, `"{""n"":null}"`, `{"n":null}`, `{"n":null}`},
 		{of(Union, Field{Type: of(Int)}, Field{Type: of(String)}),
 			pair(Column{Ints: []int64{1}, Codes: []uint32{1}}, nil, Column{}, texts("", "x")), "x", "", `"x"`},
 	} {
@@ -73,7 +73,7 @@ func TestCells(t *testing.T) {
 
 func TestNullAndEmptyDiffer(t *testing.T) {
 	c := withNulls(texts("", ""), true, false)
-	m := &memoryTable{fields: []Field{{"a,b", of(String)}, {"", of(String)}}, batches: []Batch{{Rows: 2, Columns: []Column{c, c}}, {Columns: []Column{{}, {}}}}}
+	m := &memoryTable{fields: []Field{{Name: "a,b", Type: of(String)}, {Name: "", Type: of(String)}}, batches: []Batch{{Rows: 2, Columns: []Column{c, c}}, {Columns: []Column{{}, {}}}}}
 	for f, want := range []string{
 		CSV:   "\"a,b\",\"\"\n,\n\"\",\"\"\n",
 		TSV:   "a,b\t\n\\N\t\\N\n\t\n",
@@ -116,7 +116,7 @@ func TestColumnsAgreeWithValues(t *testing.T) {
 	for round := range 150 {
 		m := new(memoryTable)
 		for i := range 1 + r.IntN(4) {
-			m.fields = append(m.fields, Field{strings.Repeat("name", i*i*i), pick(r, flatTypes...)})
+			m.fields = append(m.fields, Field{Name: strings.Repeat("name", i*i*i), Type: pick(r, flatTypes...)})
 		}
 		for range 2 {
 			b := Batch{Rows: pick(r, 1, 7, 140)}
@@ -148,7 +148,7 @@ func TestRepeatedEntryComesInPieces(t *testing.T) {
 		numbers.Ints, list.Offsets = append(numbers.Ints, int64(i)), append(list.Offsets, i+1)
 	}
 	m := &memoryTable{
-		fields:  []Field{{"n", of(Int)}, {"s", of(String)}, {"l", of(List, Field{Type: of(String)})}, {"m", of(Int)}},
+		fields:  []Field{{Name: "n", Type: of(Int)}, {Name: "s", Type: of(String)}, {Name: "l", Type: of(List, Field{Type: of(String)})}, {Name: "m", Type: of(Int)}},
 		batches: []Batch{{Rows: rows, Columns: []Column{numbers, codes, list, numbers}}},
 	}
 	cur, _ := Text(m, JSONL).Open(t.Context(), format.Point{})
@@ -208,7 +208,7 @@ func benchmarkTable(columns string) *memoryTable {
 		if t == nil {
 			t, c = of(String), texts(all...)
 		}
-		m.fields, m.batches[0].Columns = append(m.fields, Field{fmt.Sprint("c", i), t}), append(m.batches[0].Columns, c)
+		m.fields, m.batches[0].Columns = append(m.fields, Field{Name: fmt.Sprint("c", i), Type: t}), append(m.batches[0].Columns, c)
 	}
 	return m
 }
