@@ -12,16 +12,18 @@ const byteOrderMark = "\ufeff"
 // A Plan is a query bound to a header. It gives the rows of any table whose
 // fields are among the header's columns, and is safe for concurrent use.
 type Plan struct {
-	header  []string
+	header  *Header
+	keys    keyMatcher
 	query   Query
 	format  Format
-	outputs []int // columns of the header
-	tested  []int // one for each of the query's conditions
+	outputs []int  // columns of the header
+	tested  []int  // one for each of the query's conditions
+	key     string // the part of Key that all parts share
 }
 
 // NewPlan checks q against the columns of a file or directory. Its error wraps ErrQuery.
 func NewPlan(header []string, q Query, f Format) (*Plan, error) {
-	p := &Plan{header: slices.Clone(header), query: q, format: f}
+	p := &Plan{header: NewHeader(header), keys: newKeyMatcher(header), query: q, format: f}
 	if q.Excel && f != CSV {
 		return nil, queryErrorf("option excel is for csv, not %v", f)
 	} else if q.Excel {
@@ -33,7 +35,8 @@ func NewPlan(header []string, q Query, f Format) (*Plan, error) {
 	}
 	columns := make([]int, len(names))
 	for i, name := range names {
-		if columns[i] = findName(len(header), func(i int) string { return header[i] }, name); columns[i] < 0 {
+		columns[i] = p.header.Match([]string{name})[0]
+		if columns[i] < 0 {
 			const shown = 50
 			return nil, queryErrorf("no column %q among %q", name, header[:min(len(header), shown)])
 		}
@@ -44,6 +47,11 @@ func NewPlan(header []string, q Query, f Format) (*Plan, error) {
 			p.outputs = append(p.outputs, column)
 		}
 	}
+	key := fmt.Appendf(nil, "%v %q %v", p.format, header, p.outputs)
+	for i, c := range q.Where {
+		key = fmt.Appendf(key, " %d%v%q", p.tested[i], c.Op, c.Value)
+	}
+	p.key = string(key)
 	return p, nil
 }
 
@@ -54,7 +62,7 @@ func (p *Plan) Header() []byte {
 	}
 	names := make([]string, len(p.outputs))
 	for i, column := range p.outputs {
-		names[i] = p.header[column]
+		names[i] = p.header.names[column]
 	}
 	if p.format == excel {
 		return append([]byte(byteOrderMark), headerRow(names, p.format)...)
@@ -64,32 +72,30 @@ func (p *Plan) Header() []byte {
 
 // Key is equal for two plans only if Rows gives the same bytes for the same
 // table. Pass the partition that Rows is given: its values are in those bytes too.
+// Stored indexes are named by this text, so it must not change.
 func (p *Plan) Key(partition ...Constant) string {
-	key := fmt.Appendf(nil, "%v %q %v", p.format, p.header, p.outputs)
-	for i, c := range p.query.Where {
-		key = fmt.Appendf(key, " %d%v%q", p.tested[i], c.Op, c.Value)
-	}
+	var key []byte
 	for _, c := range partition {
 		key = fmt.Appendf(key, " /%q %q %t", c.Name, c.Value, c.Null)
 	}
-	return string(key)
+	return p.key + string(key)
 }
 
 // An origin says where a part has a column's values. With neither, they are NULL.
 type origin struct {
 	key   *Constant
 	field int // one more than an index into Fields
-	slot  int // one more than the field's place in the scan
 }
 
-func (p *Plan) origins(fields []Field, partition []Constant) []origin {
-	origins := make([]origin, len(p.header))
-	for field, column := range MatchNames(p.header, FieldNames(fields)) {
+// origins returns the origins of the columns that a part has. The zero origin stands for the others.
+func (p *Plan) origins(fields []Field, partition []Constant) map[int]origin {
+	origins := make(map[int]origin, len(fields)+len(partition))
+	for field, column := range p.header.Match(FieldNames(fields)) {
 		if column >= 0 && fields[field].Type.Kind != Null {
-			origins[column].field = field + 1
+			origins[column] = origin{field: field + 1}
 		}
 	}
-	for i, column := range matchKeys(p.header, ConstantNames(partition)) {
+	for i, column := range p.keys.match(ConstantNames(partition)) {
 		if column >= 0 {
 			origins[column] = origin{key: &partition[i]}
 		}
@@ -103,16 +109,19 @@ func (p *Plan) Rows(t Table, partition []Constant) (format.Decoder[[]byte], erro
 	fields := t.Fields()
 	origins := p.origins(fields, partition)
 	var scanned []int
-	slotOf := func(o *origin) int {
-		if o.slot == 0 {
-			scanned = append(scanned, o.field-1)
-			o.slot = len(scanned)
+	slots := make([]int, len(fields)) // one more than each field's place in the scan
+	slotOf := func(o origin) int {
+		field := o.field - 1
+		if slots[field] == 0 {
+			scanned = append(scanned, field)
+			slots[field] = len(scanned)
 		}
-		return o.slot - 1
+		return slots[field] - 1
 	}
 	d := &rowDecoder{layout: newLayout(p.format, len(p.outputs))}
 	for _, column := range p.outputs {
-		switch o, name := &origins[column], p.header[column]; {
+		o, name := origins[column], p.header.names[column]
+		switch {
 		case o.key != nil:
 			d.layout.addConstant(Constant{name, o.key.Value, o.key.Null})
 		case o.field == 0:
@@ -124,7 +133,7 @@ func (p *Plan) Rows(t Table, partition []Constant) (format.Decoder[[]byte], erro
 	var where []Predicate
 	possible := true
 	for i, c := range p.query.Where {
-		o := &origins[p.tested[i]]
+		o := origins[p.tested[i]]
 		if o.field == 0 {
 			possible = possible && o.key != nil && c.holdsFor(*o.key)
 			continue

@@ -2,9 +2,11 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -225,5 +227,71 @@ func TestAdmits(t *testing.T) {
 		if got := (Query{Where: []Condition{c}}).Admits(partition); got != want || err != nil {
 			t.Errorf("%s: got %t, %v", text, got, err)
 		}
+	}
+}
+
+func TestKeyTextIsThatOfStoredIndexes(t *testing.T) {
+	plan, err := NewPlan([]string{"a", "B", "dt"}, Query{Columns: []string{"b", "a"}, Where: []Condition{{"dt", GreaterOrEqual, "1"}}}, TSV)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `tsv ["a" "B" "dt"] [1 0] 2>="1" /"dt" "2" false`
+	if got := plan.Key(Constant{Name: "dt", Value: "2"}); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+// matchSlowly is Header.Match as its comment defines it.
+func matchSlowly(header, names []string) []int {
+	columns := slices.Repeat([]int{-1}, len(names))
+	for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for i, name := range names {
+			for column := range header {
+				if columns[i] < 0 && equal(name, header[column]) && !slices.Contains(columns, column) {
+					columns[i] = column
+				}
+			}
+		}
+	}
+	return columns
+}
+
+func TestHeaderMatchesByItsDefinition(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 500 {
+		var h Header
+		for range 4 {
+			names := make([]string, r.IntN(6))
+			for i := range names {
+				names[i] = pick(r, "ab", "AB", "Ab", "c", "C", "d")
+			}
+			if got, want := h.Match(names), matchSlowly(h.Names(), names); !slices.Equal(got, want) {
+				t.Fatalf("%q in %q: got %v, want %v", names, h.Names(), got, want)
+			}
+			h.Add(names)
+			if slices.Contains(h.Match(names), -1) {
+				t.Fatalf("%q lacks one of %q", h.Names(), names)
+			}
+		}
+	}
+}
+
+func TestPartCostsOnlyItsOwnColumns(t *testing.T) {
+	var h Header
+	for i := range 20_000 {
+		h.Add([]string{"id", fmt.Sprint("x", i)})
+	}
+	plan, err := NewPlan(WithKeys(h.Names(), []string{"k"}), Query{Columns: []string{"id"}}, CSV)
+	if err != nil {
+		t.Fatal(err)
+	}
+	part := &memoryTable{fields: []Field{{Name: "id", Type: of(Int)}, {Name: "X777", Type: of(Int)}}}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	h.Add(FieldNames(part.fields))
+	_, err = plan.Rows(part, []Constant{{Name: "k"}})
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 16<<10 {
+		t.Errorf("a part of two columns took %d bytes; error %v", used, err)
 	}
 }
