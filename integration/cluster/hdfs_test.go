@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func TestHDFSFailures(t *testing.T) {
 
 func TestErasureCodingIsRefusedByName(t *testing.T) {
 	l := onHDFS(t)
-	command(t, "HDFS", "write-erasure-coded?"+l.path("striped"))
+	l.command("write-erasure-coded", "striped", nil)
 	h := rig.New(t)
 	refused(t, h.Run("text", l.uri("striped")), "erasure-coded (XOR-2-1-1024k)")
 	wantEIO(t, h.Mount(l.uri("")), "striped")
@@ -81,6 +82,50 @@ func TestHDFSPermissions(t *testing.T) {
 	t.Setenv("HADOOP_USER_NAME", "bob")
 	refused(t, h.Run("text", l.uri("private")), "permission denied")
 	refused(t, h.Run("text", l.uri("shut/f")), "permission denied")
+}
+
+func TestAPortAfterANameService(t *testing.T) {
+	l := onHDFS(t)
+	l.put("f", []byte("found\n"))
+	same(t, "f", []byte(rig.New(t).Output("text", "--remote-timeout=5s", "hdfs://lake:8020"+l.path("f"))), []byte("found\n"))
+}
+
+// The settings are those that RHEL 9 installs, with the realm where enrolment puts it.
+func TestKerberosWithRHELsConfiguration(t *testing.T) {
+	l, h, etc := onKerberos(t), rig.New(t), rig.TempDir(t)
+	l.put("f", []byte("secure\n"))
+	realm, err := os.ReadFile(setting(t, "KRB5_CONFIG"))
+	rig.Must(t, err)
+	rig.Write(t, etc, "krb5.conf.d/realm", realm)
+	rig.Write(t, etc, "krb5.conf.d/crypto-policies", []byte(`[libdefaults]
+permitted_enctypes = aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128 aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96
+`))
+	t.Setenv("KRB5_CONFIG", rig.Write(t, etc, "krb5.conf", []byte("includedir "+etc+`/krb5.conf.d/
+
+[logging]
+    default = FILE:`+etc+`/krb5libs.log
+
+[libdefaults]
+    dns_lookup_realm = false
+    ticket_lifetime = 24h
+    renew_lifetime = 7d
+    forwardable = true
+    rdns = false
+    pkinit_anchors = FILE:/etc/pki/tls/certs/ca-bundle.crt
+    spake_preauth_groups = edwards25519
+    dns_canonicalize_hostname = fallback
+    qualify_shortname = ""
+    default_ccache_name = KEYRING:persistent:%{uid}
+
+[realms]
+
+[domain_realm]
+`)))
+	same(t, "with a keytab", []byte(h.Output("text", l.uri("f"))), []byte("secure\n"))
+	t.Setenv("KRB5_CLIENT_KTNAME", "")
+	t.Setenv("KRB5CCNAME", "FILE:"+filepath.Join(etc, "tickets"))
+	h.Shell(etc, setting(t, "KINIT")+" -kt "+setting(t, "KEYTAB")+" alice")
+	same(t, "with a ticket", []byte(h.Output("text", l.uri("f"))), []byte("secure\n"))
 }
 
 func TestKerberosCredentials(t *testing.T) {

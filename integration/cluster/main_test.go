@@ -57,10 +57,11 @@ func setting(t *testing.T, name string) string {
 
 // A lake is a new directory in a store. Making one sets the variables that hcfs needs to reach it.
 type lake struct {
-	t      *testing.T
-	fs     source.FS
-	prefix string
-	dir    string
+	t       *testing.T
+	fs      source.FS
+	prefix  string
+	dir     string
+	cluster string // for command
 }
 
 var stores = map[string]func(*testing.T) lake{"hdfs": onHDFS, "s3": onS3, "kerberos": onKerberos}
@@ -71,22 +72,22 @@ func onEach(t *testing.T, names string, test func(*testing.T, lake)) {
 	}
 }
 
-func newLake(t *testing.T, prefix string, store remote.Store) lake {
+func newLake(t *testing.T, cluster, prefix string, store remote.Store) lake {
 	opts := remote.Options{Name: prefix, Timeout: time.Minute, Cache: remote.NewCache(32 << 20)}
-	return lake{t, remote.New(store, opts), prefix, "/" + strings.ToLower(rand.Text()[:8])}
+	return lake{t, remote.New(store, opts), prefix, "/" + strings.ToLower(rand.Text()[:8]), cluster}
 }
 
 func onHDFS(t *testing.T) lake {
 	t.Setenv("HADOOP_CONF_DIR", setting(t, "HDFS_CONF"))
 	t.Setenv("HADOOP_USER_NAME", "alice")
-	return newLake(t, "hdfs://lake", hdfs.New("lake", hdfs.Options{}))
+	return newLake(t, "HDFS", "hdfs://lake", hdfs.New("lake", hdfs.Options{}))
 }
 
 func onKerberos(t *testing.T) lake {
 	t.Setenv("HADOOP_CONF_DIR", setting(t, "KERBEROS_CONF"))
 	t.Setenv("KRB5_CONFIG", setting(t, "KRB5_CONFIG"))
 	t.Setenv("KRB5_CLIENT_KTNAME", setting(t, "KEYTAB"))
-	return newLake(t, "hdfs://", hdfs.New("", hdfs.Options{}))
+	return newLake(t, "KERBEROS", "hdfs://", hdfs.New("", hdfs.Options{}))
 }
 
 func onS3(t *testing.T) lake { return inBucket(t, "lake") }
@@ -95,7 +96,7 @@ func inBucket(t *testing.T, bucket string) lake {
 	t.Setenv("AWS_ENDPOINT_URL", setting(t, "S3_ENDPOINT"))
 	t.Setenv("AWS_ACCESS_KEY_ID", "writer")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", setting(t, "S3_SECRET"))
-	return newLake(t, "s3://"+bucket, s3.New(bucket, s3.Options{}))
+	return newLake(t, "", "s3://"+bucket, s3.New(bucket, s3.Options{}))
 }
 
 func (l lake) path(name string) string { return path.Join(l.dir, name) }
@@ -126,15 +127,21 @@ func (l lake) upload(name, dir string) {
 	rig.Must(l.t, puts.Wait())
 }
 
-func (l lake) get(name string) []byte {
+func (l lake) open(name string) source.File {
 	l.t.Helper()
 	info, err := l.fs.Stat(l.t.Context(), l.path(name))
 	rig.Must(l.t, err)
 	f, err := l.fs.Open(l.t.Context(), l.path(name), info)
 	rig.Must(l.t, err)
-	defer f.Close()
-	data := make([]byte, info.Size)
-	_, err = f.ReadAt(l.t.Context(), data, 0)
+	l.t.Cleanup(func() { f.Close() })
+	return f
+}
+
+func (l lake) get(name string) []byte {
+	l.t.Helper()
+	f := l.open(name)
+	data := make([]byte, f.Size())
+	_, err := f.ReadAt(l.t.Context(), data, 0)
 	rig.Must(l.t, err)
 	return data
 }
@@ -149,7 +156,18 @@ func (l lake) list(name string) []source.Entry {
 // command sends one to Cluster.java.
 func command(t *testing.T, cluster, what string) {
 	t.Helper()
-	reply, err := http.Get(setting(t, cluster+"_CONTROL") + "/" + what)
+	commandWith(t, cluster, what, nil)
+}
+
+// command sends one about a path to the lake's cluster.
+func (l lake) command(what, name string, body []byte) {
+	l.t.Helper()
+	commandWith(l.t, l.cluster, what+"?"+l.path(name), body)
+}
+
+func commandWith(t *testing.T, cluster, what string, body []byte) {
+	t.Helper()
+	reply, err := http.Post(setting(t, cluster+"_CONTROL")+"/"+what, "application/octet-stream", bytes.NewReader(body))
 	rig.Must(t, err)
 	defer reply.Body.Close()
 	if said, _ := io.ReadAll(reply.Body); reply.StatusCode != http.StatusOK {

@@ -2,11 +2,17 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.File;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.crypto.key.KeyProvider;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
@@ -18,7 +24,8 @@ import org.apache.hadoop.security.UserGroupInformation;
  * Hadoop's minicluster on loopback: the name service "lake", with two NameNodes and two DataNodes.
  *
  * <p>Arguments: a directory, a port for commands and, to turn Kerberos on, a keytab. When the
- * cluster is up, DIRECTORY/conf holds what a client needs. The commands are in {@link #obey}.
+ * cluster is up, DIRECTORY/conf holds what a client needs. The property "kms" names its key server.
+ * The commands are in {@link #obey}.
  */
 public class Cluster {
   static final String SERVICE = "lake";
@@ -26,6 +33,7 @@ public class Cluster {
 
   final MiniDFSCluster cluster;
   final Deque<MiniDFSCluster.DataNodeProperties> stopped = new ArrayDeque<>();
+  final Map<String, FSDataOutputStream> writers = new HashMap<>();
   int active = 0;
 
   public static void main(String[] args) throws Exception {
@@ -50,6 +58,7 @@ public class Cluster {
     conf.setInt("dfs.datanode.scan.period.hours", -1);
     conf.setBoolean("dfs.namenode.edits.noeditlogchannelflush", true);
     conf.setBoolean("dfs.namenode.redundancy.considerLoad", false);
+    conf.set("hadoop.security.key.provider.path", System.getProperty("kms"));
     if (keytab != null) {
       client.set("hadoop.security.authentication", "kerberos");
       client.set("dfs.namenode.kerberos.principal", PRINCIPAL);
@@ -94,7 +103,8 @@ public class Cluster {
           int status = 200;
           String reply = "done";
           try {
-            obey(exchange.getRequestURI().getPath().substring(1), exchange.getRequestURI().getQuery());
+            URI uri = exchange.getRequestURI();
+            obey(uri.getPath().substring(1), uri.getQuery(), exchange.getRequestBody().readAllBytes());
           } catch (Exception e) {
             status = 500;
             reply = e.toString();
@@ -106,7 +116,8 @@ public class Cluster {
     server.start();
   }
 
-  void obey(String command, String path) throws Exception {
+  void obey(String command, String path, byte[] body) throws Exception {
+    DistributedFileSystem fs = cluster.getFileSystem(active);
     switch (command) {
       case "stop-datanode" -> stopped.push(cluster.stopDataNode(0));
       case "start-datanodes" -> {
@@ -123,11 +134,34 @@ public class Cluster {
       }
       case "write-erasure-coded" -> {
         String policy = "XOR-2-1-1024k"; // the only one that two DataNodes can hold
-        DistributedFileSystem fs = cluster.getFileSystem(active);
         fs.enableErasureCodingPolicy(policy);
         try (OutputStream out = fs.createFile(new Path(path)).recursive().ecPolicyName(policy).build()) {
           out.write("striped\n".repeat(400_000).getBytes(StandardCharsets.UTF_8));
         }
+      }
+      case "flush" -> { // creates the file or appends to it, and leaves it open
+        if (!writers.containsKey(path)) {
+          Path file = new Path(path);
+          writers.put(path, fs.exists(file) ? fs.append(file) : fs.create(file));
+        }
+        writers.get(path).write(body);
+        writers.get(path).hflush();
+      }
+      case "close" -> writers.remove(path).close();
+      case "truncate-to-half" -> {
+        Path file = new Path(path);
+        fs.truncate(file, fs.getFileStatus(file).getLen() / 2);
+        while (!fs.isFileClosed(file)) {
+          Thread.sleep(50);
+        }
+      }
+      case "zone-128", "zone-256" -> {
+        String key = UUID.randomUUID().toString();
+        int bits = Integer.parseInt(command.substring("zone-".length()));
+        fs.getClient().getKeyProvider().createKey(key, new KeyProvider.Options(fs.getConf()).setBitLength(bits));
+        fs.mkdirs(new Path(path));
+        fs.setPermission(new Path(path), new FsPermission((short) 0777));
+        fs.createEncryptionZone(new Path(path), key);
       }
       default -> throw new IllegalArgumentException(command);
     }

@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +20,7 @@ const (
 	maxNesting  = 20 // of ${name} in a value, as in Hadoop
 )
 
-// misconfigured drops an error's identity: a missing keytab is not a missing source.
+// misconfigured keeps only an error's text, so that a missing keytab is not taken for a missing source.
 func misconfigured(err error) error { return remote.Final(errors.New(err.Error())) }
 
 // loadConf adds what Hadoop does to values: it trims them, and fills in ${name} and ${env.NAME}.
@@ -50,16 +51,18 @@ func loadConf() (hadoopconf.HadoopConf, error) {
 // nameNodes returns the addresses behind a URI's authority.
 func nameNodes(conf hadoopconf.HadoopConf, authority string) ([]string, error) {
 	if authority == "" {
-		home := conf["fs.defaultFS"]
-		if home == "" {
-			home = conf["fs.default.name"]
-		}
-		rest, ok := strings.CutPrefix(home, "hdfs://")
-		if authority, _, _ = strings.Cut(rest, "/"); !ok || authority == "" {
+		rest, ok := strings.CutPrefix(cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"]), "hdfs://")
+		authority, _, _ = strings.Cut(rest, "/")
+		if !ok || authority == "" {
 			return nil, errors.New("fs.defaultFS names no HDFS; set HADOOP_CONF_DIR, or write hdfs://NAMENODE:PORT/PATH")
 		}
 	}
 	addresses := conf.NamenodesForNameservice(authority)
+	host, _, err := net.SplitHostPort(authority)
+	if err == nil && conf["dfs.ha.namenodes."+host] != "" {
+		// Hadoop ignores a port after the name of a service with fail-over. Hive's locations often have one.
+		addresses = conf.NamenodesForNameservice(host)
+	}
 	if addresses == nil {
 		addresses = []string{authority}
 	}

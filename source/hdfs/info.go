@@ -6,15 +6,47 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
 	"hcfs/source"
 )
 
-func version(stat fs.FileInfo) source.Info {
-	id := stat.Sys().(*hdfs.FileStatus).GetFileId()
-	return source.Info{Size: stat.Size(), ModTime: stat.ModTime(), ID: strconv.FormatUint(id, 10)}
+func statusOf(stat fs.FileInfo) *hdfs.FileStatus { return stat.Sys().(*hdfs.FileStatus) }
+
+func version(status *hdfs.FileStatus) source.Info {
+	return source.Info{
+		Size:    int64(status.GetLength()),
+		ModTime: time.UnixMilli(int64(status.GetModificationTime())),
+		ID:      strconv.FormatUint(status.GetFileId(), 10),
+	}
+}
+
+// unmodified reports whether both are of one file, which has not been closed or truncated in between.
+func unmodified(before, after *hdfs.FileStatus) bool {
+	return after != nil && before.GetFileId() == after.GetFileId() && before.GetModificationTime() == after.GetModificationTime()
+}
+
+// The client keeps the protocol's constants to itself.
+const (
+	typeDir     = 1
+	typeSymlink = 3
+	flagHasACL  = 1
+)
+
+func typeOf(status *hdfs.FileStatus) fs.FileMode {
+	switch status.GetFileType() {
+	case typeDir:
+		return fs.ModeDir
+	case typeSymlink:
+		return fs.ModeSymlink
+	}
+	return 0
+}
+
+func isReplicatedFile(status *hdfs.FileStatus) bool {
+	return typeOf(status).IsRegular() && status.GetEcPolicy() == nil
 }
 
 // owners maps HDFS's names to this machine's numbers.
@@ -24,19 +56,20 @@ type owners struct {
 }
 
 // describe never shows a mode that gives a local user more than HDFS would.
-// What belongs to a stranger goes to this process, which can read it anyway or not at all.
-func (o *owners) describe(stat fs.FileInfo) source.Info {
-	file, info := stat.(*hdfs.FileInfo), version(stat)
-	info.Mode = stat.Mode() & (fs.ModeType | fs.ModePerm)
-	uid, gid := o.lookUp(file.Owner(), file.OwnerGroup())
+// An owner unknown here becomes this process's user, whose rights HDFS checks anyway.
+func (o *owners) describe(status *hdfs.FileStatus) source.Info {
+	info := version(status)
+	info.Mode = typeOf(status) | fs.FileMode(status.GetPermission().GetPerm()).Perm()
+	uid, gid := o.lookUp(status.GetOwner(), status.GetGroup())
 	if uid < 0 {
 		uid = os.Getuid()
 	}
 	if gid < 0 {
 		gid = os.Getgid()
-		info.Mode &^= ^info.Mode & 0o007 << 3
+		deniedToOthers := ^info.Mode & 0o007
+		info.Mode &^= deniedToOthers << 3 // and so to the group
 	}
-	if file.HasAcl() { // the group's bits are then a mask, and an entry may shut anyone out
+	if status.GetFlags()&flagHasACL != 0 { // the group's bits are then a mask, and an entry may shut anyone out
 		info.Mode &^= 0o077
 	}
 	info.UID, info.GID = uint32(uid), uint32(gid)

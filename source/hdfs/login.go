@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,14 +27,12 @@ func authenticate(client *hdfs.ClientOptions, opts Options) (err error) {
 	case client.KerberosServicePrincipleName == "":
 		err = errors.New("the Hadoop configuration turns Kerberos on but lacks dfs.namenode.kerberos.principal")
 	default:
-		if client.KerberosClient, err = kerberos(opts); err != nil && strings.Contains(err.Error(), krberror.NetworkingError) {
-			return err // the KDC may come back
-		}
+		client.KerberosClient, err = kerberos(opts)
 	}
-	if err != nil {
-		return misconfigured(err)
+	if err == nil || strings.Contains(err.Error(), krberror.NetworkingError) {
+		return err // a KDC that is down may come back
 	}
-	return nil
+	return misconfigured(err)
 }
 
 func userName() (string, error) {
@@ -48,18 +47,44 @@ func userName() (string, error) {
 }
 
 func kerberos(opts Options) (*krb.Client, error) {
-	conf, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
-	if _, harmless := errors.AsType[config.UnsupportedDirective](err); err != nil && !harmless {
+	settings, err := loadKrb5Conf()
+	if err != nil {
+		return nil, fmt.Errorf("the Kerberos configuration: %w", err)
+	}
+	conf, err := settings.forClient()
+	if err != nil {
 		return nil, fmt.Errorf("the Kerberos configuration: %w", err)
 	}
 	if file := cmp.Or(opts.Keytab, os.Getenv("KRB5_CLIENT_KTNAME")); file != "" {
 		return fromKeytab(conf, strings.TrimPrefix(file, "FILE:"), opts.Principal)
 	}
-	client, err := fromTicketCache(conf)
+	file, err := ticketCache(settings.defaults["default_ccache_name"])
+	if err != nil {
+		return nil, err
+	}
+	client, err := fromTicketCache(conf, file)
 	if err != nil {
 		return nil, fmt.Errorf("no Kerberos ticket (%w); run kinit, or give --keytab", err)
 	}
 	return client, nil
+}
+
+// ticketCache returns the file that holds the user's tickets. As for Hadoop's
+// own tools, the usual file comes before the one that krb5.conf names.
+func ticketCache(configured string) (string, error) {
+	uid := strconv.Itoa(os.Getuid())
+	usual := "/tmp/krb5cc_" + uid
+	chosen := os.Getenv("KRB5CCNAME")
+	if _, err := os.Stat(usual); err == nil {
+		chosen = cmp.Or(chosen, usual)
+	}
+	configured = strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{USERID}", uid, "%{TEMP}", os.TempDir()).Replace(configured)
+	file := strings.TrimPrefix(cmp.Or(chosen, configured, usual), "FILE:")
+	kind, _, hasKind := strings.Cut(file, ":")
+	if hasKind && !strings.Contains(kind, "/") {
+		return "", fmt.Errorf("hcfs cannot read Kerberos tickets from a %s cache; export KRB5CCNAME=FILE:%s and run kinit", kind, usual)
+	}
+	return file, nil
 }
 
 func fromKeytab(conf *config.Config, file, principal string) (*krb.Client, error) {
@@ -80,12 +105,8 @@ func fromKeytab(conf *config.Config, file, principal string) (*krb.Client, error
 	return client, nil
 }
 
-func fromTicketCache(conf *config.Config) (*krb.Client, error) {
-	file := strings.TrimPrefix(cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid())), "FILE:")
-	if kind, _, typed := strings.Cut(file, ":"); typed && !strings.Contains(kind, "/") {
-		return nil, fmt.Errorf("hcfs cannot read a %s cache: set KRB5CCNAME to a file", kind)
-	}
-	cache, err := credentials.LoadCCache(file)
+func fromTicketCache(conf *config.Config, file string) (*krb.Client, error) {
+	cache, err := loadTickets(file)
 	if err != nil {
 		return nil, err
 	}
@@ -94,4 +115,13 @@ func fromTicketCache(conf *config.Config) (*krb.Client, error) {
 		return nil, fmt.Errorf("the one in %s has expired", file)
 	}
 	return krb.NewFromCCache(cache, conf, krb.DisablePAFXFAST(true))
+}
+
+func loadTickets(file string) (cache *credentials.CCache, err error) {
+	defer func() {
+		if recover() != nil { // the parser runs off the end of a short file, which is no bug of ours
+			err = fmt.Errorf("%s is not a ticket cache", file)
+		}
+	}()
+	return credentials.LoadCCache(file)
 }

@@ -1,11 +1,13 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	krb "github.com/jcmturner/gokrb5/v8/client"
 
+	"hcfs/format"
 	"hcfs/source/remote"
 )
 
@@ -36,31 +39,59 @@ type pool struct {
 // A session is a client and its connections.
 type session struct {
 	*hdfs.Client
-	login   *krb.Client
-	umask   fs.FileMode
-	readers map[string]*reader
-	expiry  *time.Timer
+	login       *krb.Client
+	umask       fs.FileMode
+	keyProvider string // the KMS that the configuration names
+	readers     map[string]*reader
+	expiry      *time.Timer    // closes the session when it has been idle for long
+	abandoned   sync.WaitGroup // see untilCancelled
 
-	mu       sync.Mutex // the client also works in the background
-	ctx      context.Context
-	conns    map[*conn]bool // nil once they have been cut
+	mu       sync.Mutex      // the client also works in the background
+	ctx      context.Context // of the call that has the session
+	conns    map[*conn]bool  // nil once they have been cut
 	nameNode string
 }
 
 // with runs one call on a session.
 func (p *pool) with(ctx context.Context, call func(*session) error) (err error) {
-	c, sound := p.take(), false
-	c.serve(ctx)
+	c, answered := p.take(), false
+	c.setContext(ctx)
 	stop := context.AfterFunc(ctx, c.cut)
-	defer func() { p.give(c, stop() && sound, !sound) }()
+	defer func() {
+		wasCut := !stop()
+		p.noteOutcome(c, answered)
+		if answered && !wasCut {
+			p.keep(c)
+		} else {
+			go c.close()
+		}
+	}()
 	if c.Client == nil {
-		if err := p.connect(c); err != nil {
+		if err := c.untilCancelled(func() error { return p.connect(c) }); err != nil {
 			return err
 		}
 	}
 	err = explain(call(c))
-	sound = err == nil || remote.IsFinal(err)
+	answered = err == nil || remote.IsFinal(err)
 	return err
+}
+
+// untilCancelled runs work that may wait for a KDC, whose connections cannot be
+// cut. If the call is cancelled first, the work goes on alone, and close waits for it.
+func (c *session) untilCancelled(work func() error) error {
+	done := make(chan error, 1)
+	c.abandoned.Go(func() {
+		var err error
+		defer func() { done <- err }()
+		defer format.Contain(&err)
+		err = work()
+	})
+	select {
+	case err := <-done:
+		return err
+	case <-c.callContext().Done():
+		return c.callContext().Err()
+	}
 }
 
 func (p *pool) take() *session {
@@ -75,18 +106,25 @@ func (p *pool) take() *session {
 	return c
 }
 
-func (p *pool) give(c *session, keep, failed bool) {
-	nameNode := c.serve(context.Background())
+// noteOutcome tells the next session which NameNode to start at.
+func (p *pool) noteOutcome(c *session, answered bool) {
+	nameNode := c.lastNameNode()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.last, p.failed = nameNode, failed
-	if failed { // the others would each waste an attempt
+	p.last, p.failed = nameNode, !answered
+	if p.failed { // the idle sessions would each waste an attempt
 		for _, other := range p.idle {
 			go other.close()
 		}
 		p.idle = nil
 	}
-	if !keep || len(p.idle) == maxIdle {
+}
+
+func (p *pool) keep(c *session) {
+	c.setContext(context.Background())
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == maxIdle {
 		go c.close()
 		return
 	}
@@ -107,13 +145,15 @@ func (p *pool) connect(c *session) error {
 		return misconfigured(err)
 	}
 	opts := hdfs.ClientOptionsFromConf(conf)
-	if opts.Addresses, err = nameNodes(conf, p.authority); err != nil {
+	opts.Addresses, err = nameNodes(conf, p.authority)
+	if err != nil {
 		return misconfigured(err)
 	}
 	if err := authenticate(&opts, p.opts); err != nil {
 		return err
 	}
 	c.login, c.umask = opts.KerberosClient, umask(conf)
+	c.keyProvider = cmp.Or(conf["hadoop.security.key.provider.path"], conf["dfs.encryption.key.provider.uri"])
 	opts.Addresses = p.inTurn(opts.Addresses)
 	opts.NamenodeDialFunc = func(_ context.Context, _, address string) (net.Conn, error) {
 		c.mu.Lock()
@@ -121,13 +161,22 @@ func (p *pool) connect(c *session) error {
 			c.nameNode = address
 		}
 		c.mu.Unlock()
-		return c.dial(address, p.opts.Silence, 0) // a busy NameNode has no stand-in
+		return c.dial(address, p.opts.Silence, 0) // no limit on silence: there is no other active NameNode to try
 	}
 	opts.DatanodeDialFunc = func(_ context.Context, _, address string) (net.Conn, error) {
 		return c.dial(address, p.opts.Silence, p.opts.Silence)
 	}
 	c.Client, err = hdfs.NewClient(opts)
-	return err
+	if err != nil {
+		return err
+	}
+	httpClientOf(c.Client).Transport = &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
+			return c.dial(address, p.opts.Silence, 0) // so that cut ends a request to a KMS too
+		},
+	}
+	return nil
 }
 
 // inTurn starts at the NameNode that last answered, or after the one that did
@@ -142,22 +191,26 @@ func (p *pool) inTurn(addresses []string) []string {
 	return slices.Concat(addresses[i:], addresses[:i])
 }
 
-// serve names the call that c works for, and returns the NameNode that c last dialled.
-func (c *session) serve(ctx context.Context) string {
+func (c *session) setContext(ctx context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ctx = ctx
+}
+
+func (c *session) lastNameNode() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.nameNode
 }
 
-func (c *session) call() context.Context {
+func (c *session) callContext() context.Context {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.ctx
 }
 
 func (c *session) dial(address string, toConnect, silence time.Duration) (net.Conn, error) {
-	raw, err := (&net.Dialer{Timeout: toConnect}).DialContext(c.call(), "tcp", address)
+	raw, err := (&net.Dialer{Timeout: toConnect}).DialContext(c.callContext(), "tcp", address)
 	if err != nil {
 		return nil, err
 	}
@@ -184,6 +237,7 @@ func (c *session) cut() {
 
 func (c *session) close() {
 	c.cut()
+	c.abandoned.Wait()
 	if c.Client != nil {
 		c.Close()
 	}
@@ -192,8 +246,8 @@ func (c *session) close() {
 	}
 }
 
-// A conn mends what the client does with a connection: it sets no time limit
-// while connecting, forgets to close one that fails, and takes a cut for the end of a block.
+// A conn makes up for three faults of the client's: it waits for a silent DataNode
+// for ever, leaves a failed connection open, and takes a cut one for the end of a block.
 type conn struct {
 	net.Conn
 	session *session
@@ -210,7 +264,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	if err != nil {
 		c.Close()
 	} else if n >= bulk {
-		remote.Alive(c.session.call())
+		remote.Alive(c.session.callContext())
 	}
 	if errors.Is(err, io.EOF) {
 		err = errCut
@@ -218,7 +272,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// bulk tells a page of a listing from the client's lease renewals, which say nothing of a call's progress.
+// bulk is the least read that counts as progress. The replies to the client's lease renewals are smaller.
 const bulk = 512
 
 func (c *conn) Close() error {
