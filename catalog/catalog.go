@@ -1,37 +1,28 @@
-// Package catalog turns names into views.
+// Package catalog is the tree of views: it lists, looks up, checks rights and opens.
 //
-// A Tree lists a source directory under the names that docs/views.md gives, and
-// looks a name up as an Entry: a source, a form (CSV, values, raw...) and a query.
-// Neither opens a file unless a long name has to be checked. Opening an Entry
-// gives a File, whose format is found by content from the one table in formats.go.
-// Everyone who opens the same version of the same view shares one File.
+// A Tree lists a source directory under the names that package names gives, and
+// looks a name up as an Entry: one version of a source, in one form, under one query.
+// Neither opens a file, unless a long name has to be checked.
+//
+// Opening an Entry gives a File, of one of two kinds. A plain file is its source's
+// own bytes, and belongs to whoever opened it. Any other is decoded, and everyone
+// who opens the same Version shares its index and its cached pages. Behind it is
+// either one source (package detect) or a table's snapshot (package dataset).
 package catalog
 
 import (
-	"errors"
+	"iter"
 	"log/slog"
-	"sync"
-	"time"
 
 	"hcfs/cache"
-	"hcfs/format"
+	"hcfs/detect"
 	"hcfs/index"
-	"hcfs/source"
-	"hcfs/table"
+	"hcfs/share"
 	"hcfs/view"
 )
 
-// What callers need of the layers below.
-type (
-	Info = source.Info
-	User = source.User
-	Text = view.Text
-)
-
-var (
-	ErrStale = source.ErrStale
-	ErrQuery = table.ErrQuery
-)
+// DefaultCacheSize is the memory for decoded text, footers and dictionaries unless the user says otherwise.
+const DefaultCacheSize = 256 << 20
 
 // Options are the choices that all commands share.
 type Options struct {
@@ -42,7 +33,7 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-// A Catalog holds the open Files of one process.
+// A Catalog holds the views of one process.
 type Catalog struct {
 	Options
 
@@ -50,68 +41,44 @@ type Catalog struct {
 	// that may have been read turn out to be wrong.
 	Retract func(Version)
 
-	cache    *cache.Cache
-	engine   *view.Engine
-	listings cache.Owner
-
-	mu    sync.Mutex
-	files map[Version]*File
-	idle  []*File // closed, but worth remembering for their indexes and pages
+	opener   detect.Opener
+	views    share.Pool[Version, *sharedView]
+	listings listingCache
 }
 
 // New returns a Catalog.
 func New(opts Options) *Catalog {
-	c := cache.New(opts.CacheSize)
-	return &Catalog{
-		Options: opts, cache: c, engine: view.NewEngine(c, opts.Store, opts.Cores, opts.Log),
-		listings: cache.NewOwner(), files: map[Version]*File{},
-	}
+	memory := cache.New(opts.CacheSize)
+	c := &Catalog{Options: opts}
+	c.opener = detect.Opener{Cache: memory, Engine: view.NewEngine(memory, opts.Store, opts.Cores, opts.Log), IgnoreCRC: opts.IgnoreCRC}
+	c.views.MaxIdle, c.views.Weigh = maxIdleWeight, (*sharedView).weigh
+	c.listings.init(memory)
+	return c
 }
 
 // Flush waits until finished indexes are stored.
-func (c *Catalog) Flush() { c.engine.Flush() }
+func (c *Catalog) Flush() { c.opener.Engine.Flush() }
 
 // CacheUse returns the bytes in the cache, and its budget.
-func (c *Catalog) CacheUse() (used, budget int64) { return c.cache.Used(), c.cache.Budget() }
-
-// A Place is a store of files, and how it is spoken of.
-type Place struct {
-	FS     source.FS
-	Prefix string // before a path, as in s3://bucket
-
-	// Freshness is how long names and attributes are believed. A change shows within twice that.
-	Freshness time.Duration
+func (c *Catalog) CacheUse() (used, budget int64) {
+	return c.opener.Cache.Used(), c.opener.Cache.Budget()
 }
 
-// Disk is the local disk.
-func Disk() *Place { return &Place{FS: source.Local{}, Freshness: 450 * time.Millisecond} }
-
-func (p *Place) local() (source.Local, bool) {
-	l, ok := p.FS.(source.Local)
-	return l, ok
-}
-
-// WithoutLinks resolves the links in a local path, but never looks inside its
-// last directory, which may be missing or a dead mount.
-func WithoutLinks(path string) string { return source.WithoutLinks(path) }
-
-// A lazy value is made by its first user. A failure is not kept.
-type lazy[T any] struct {
-	mu    sync.Mutex
-	made  bool
-	value T
-}
-
-func (l *lazy[T]) get(create func() (T, error)) (_ T, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer format.Contain(&err)
-	if !l.made {
-		l.value, err = create()
-		l.made = err == nil
+// Known is File.Known for a view that is open or remembered. It opens nothing.
+func (c *Catalog) Known(e *Entry) (size int64, known bool, damage error) {
+	if v, ok := c.views.Peek(e.Version); ok && !v.view.Mismatched() {
+		return v.view.Known()
 	}
-	return l.value, err
+	return 0, false, nil
 }
 
-// ErrNoView says that a source has no view of the form asked for, such as a log as CSV.
-var ErrNoView = errors.New("no such view")
+// Scans yields the scans that someone is waiting for.
+func (c *Catalog) Scans() iter.Seq2[string, view.Progress] {
+	return func(yield func(string, view.Progress) bool) {
+		for _, v := range c.views.Values() {
+			if p, ok := v.view.Progress(); ok && !yield(v.entry.String(), p) {
+				return
+			}
+		}
+	}
+}

@@ -19,9 +19,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/format"
 	"hcfs/index"
 	"hcfs/integration/rig"
+	"hcfs/source"
+	"hcfs/source/local"
 	"hcfs/table"
 	"hcfs/view"
 )
@@ -71,7 +74,7 @@ func bareCatalog(indexDir string) *catalog.Catalog {
 }
 
 // A way of reading a view returns what came before any error.
-type way func(context.Context, *catalog.File) ([]byte, error)
+type way func(context.Context, catalog.File) ([]byte, error)
 
 func appendTo(text *[]byte) catalog.Sink {
 	return func(slices [][]byte) error {
@@ -83,29 +86,33 @@ func appendTo(text *[]byte) catalog.Sink {
 }
 
 // streamed reads as `hcfs text` does.
-func streamed(ctx context.Context, f *catalog.File) (text []byte, err error) {
+func streamed(ctx context.Context, f catalog.File) (text []byte, err error) {
 	err = f.Stream(ctx, appendTo(&text))
 	return text, err
 }
 
 // mounted reads as cat does in a mount: the size first.
-func mounted(ctx context.Context, f *catalog.File) (text []byte, err error) {
+func mounted(ctx context.Context, f catalog.File) (text []byte, err error) {
 	size, _, err := f.Size(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err = f.StreamRange(ctx, 0, 1<<60, appendTo(&text)); err == nil && int64(len(text)) != size {
+	if err = catalog.StreamRange(ctx, f, 0, 1<<60, appendTo(&text)); err == nil && int64(len(text)) != size {
 		err = fmt.Errorf("%d bytes in a view of size %d", len(text), size)
 	}
 	return text, err
 }
 
 func readPath(t *testing.T, indexDir, path string, read way) ([]byte, error) {
+	return readFrom(t, local.Place(), indexDir, path, read)
+}
+
+func readFrom(t *testing.T, place *source.Place, indexDir, path string, read way) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	c := bareCatalog(indexDir)
 	defer c.Flush()
-	f, err := c.Resolve(ctx, catalog.Disk(), path, catalog.Default, table.Query{})
+	f, err := c.Resolve(ctx, place, path, detect.Default, table.Query{})
 	if err != nil {
 		return nil, err
 	}
@@ -190,13 +197,14 @@ func TestRotAfterIndexingIsNeverServed(t *testing.T) {
 			return
 		}
 		path := rig.Write(t, t.TempDir(), name, s.data)
-		_, err := readPath(t, indexDir, path, func(ctx context.Context, f *catalog.File) (text []byte, err error) {
-			err = f.StreamRange(ctx, 0, 1<<60, appendTo(&text))
+		disk := &source.Place{FS: timelessFS{local.FS{}}} // rot changes no time
+		_, err := readFrom(t, disk, indexDir, path, func(ctx context.Context, f catalog.File) (text []byte, err error) {
+			err = catalog.StreamRange(ctx, f, 0, 1<<60, appendTo(&text))
 			return text, err
 		})
 		rig.Must(t, err)
-		rig.Overwrite(t, path, rig.Flip(s.data, len(s.data)/2, 3))
-		got, err := readPath(t, indexDir, path, mounted)
+		rig.Must(t, os.WriteFile(path, rig.Flip(s.data, len(s.data)/2, 3), 0))
+		got, err := readFrom(t, disk, indexDir, path, mounted)
 		if !bytes.HasPrefix(s.text, got) || len(got) < len(s.text) && !errors.Is(err, view.ErrMismatch) {
 			t.Errorf("%d bytes that may be wrong, then %v", len(got), err)
 		}
@@ -220,10 +228,10 @@ func FuzzDetect(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, suffix string, data []byte) {
-		file, err := bareCatalog("").OpenPipe(t.Context(), bytes.NewReader(data), "x"+suffix, catalog.Default, table.Query{})
+		file, err := bareCatalog("").OpenPipe(t.Context(), bytes.NewReader(data), "x"+suffix, detect.Default, table.Query{})
 		if err == nil {
 			defer file.Close()
-			err = file.StreamRange(t.Context(), 0, 4<<20, func([][]byte) error { return nil })
+			err = catalog.StreamRange(t.Context(), file, 0, 4<<20, func([][]byte) error { return nil })
 		}
 		if err != nil && !isCleanRefusal(err) || errors.Is(err, io.EOF) {
 			t.Fatal(err)

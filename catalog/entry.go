@@ -1,134 +1,148 @@
 package catalog
 
 import (
-	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"path"
-	"sync/atomic"
 
-	"hcfs/hive"
+	"hcfs/dataset"
+	"hcfs/detect"
+	"hcfs/names"
 	"hcfs/source"
 	"hcfs/table"
 )
 
-// A Version is equal for two Entries only if they show the same thing.
+// A Version is equal for two Entries only if they show the same thing. A source
+// that is too young to be told from its next version gets a new one at each lookup.
 type Version [16]byte
 
 // An Entry is what a name stands for: a directory, a link, or one version of a view.
+// It is small and never changes, since a mount keeps it for as long as the kernel likes.
 type Entry struct {
-	Info    Info   // of the source; for a table directory, of all its parts together
-	Target  string // of a link
+	Info    source.Info // of the source; for a table, of all its parts together
+	Target  string      // of a link
 	Inode   uint64
 	Version Version
 
-	origin
-	form  Form
-	query table.Query
-
-	// A table directory's parts are listed again for each File, since a mount
-	// holds on to Entries for as long as the kernel likes.
-	joined   bool
-	contents Version
-
-	decoded atomic.Bool // a File has been opened on it, and was not plain
+	origin detect.Origin // for a table, its directory
+	form   detect.Form
+	query  table.Query
+	listed bool // it is under its listed name, not a long one
 }
 
 // Plain reports whether the Entry is known by its name alone to be its source's bytes.
-func (e *Entry) Plain() bool { return e.passes }
+func (e *Entry) Plain() bool { return e.origin.Policy == detect.Never }
 
 // MayBePlain reports whether only content can say so, and is cheap to look at.
 func (e *Entry) MayBePlain() bool {
-	return !e.joined && e.place.Prefix == "" && (e.asked || sniffed(e.name))
+	return !e.isTable() && !e.origin.Place.Remote && (!e.listed || names.Sniffed(e.origin.Name))
 }
 
 // String names the Entry's source.
 func (e *Entry) String() string { return e.origin.String() }
 
-// newEntry returns the view of a file, or the entry of anything else.
-func newEntry(from origin, form Form, q table.Query) *Entry {
-	e := &Entry{Info: from.info, origin: from, form: form, query: q}
-	e.selective = isSelective(q)
-	if form == Raw {
-		e.passes, e.noCRC = true, true
-	}
-	e.stamp()
-	return e
+// isTable reports whether the Entry shows a directory as one file.
+func (e *Entry) isTable() bool { return e.origin.Info.Mode.IsDir() && !e.listed }
+
+// listedEntry is a source under the name that it is listed by.
+func listedEntry(from detect.Origin, target string) *Entry {
+	from.Policy = names.Policy(from.Name)
+	return Entry{origin: from, Target: target, listed: true}.of(from.Info)
 }
 
-// stamp works out the inode number and the version. A local file keeps its
-// number when it is renamed, and a new file under an old name gets another,
-// which is how tail -F sees a rotation.
-func (e *Entry) stamp() {
-	what := fmt.Appendf(nil, "%d %t %t %q %q", e.form, e.passes, e.asked, e.Target, queryKey(e.query))
-	identity := fmt.Appendf(nil, "%q", e.origin.String())
-	file := e.info.Mode.IsRegular()
-	if file && e.place != nil && e.place.Prefix == "" {
-		identity = fmt.Appendf(nil, "%d %s", e.info.Device, e.info.ID)
-	}
-	sum := sha256.Sum256(append(identity, what...))
-	e.Inode = binary.LittleEndian.Uint64(sum[:])>>1 | 2
-	version := fmt.Appendf(sum[:], "%q %d %t %x", e.origin.String(), e.info.Mode.Type(), e.noCRC, e.contents)
-	if file {
-		version = appendVersion(version, e.info)
-	}
-	sum = sha256.Sum256(version)
-	e.Version = Version(sum[:])
-}
-
-func appendVersion(dst []byte, info Info) []byte {
-	for _, n := range []int64{info.Size, info.ModTime.UnixNano(), info.Changed.UnixNano(), int64(info.Mode), int64(info.UID), int64(info.GID)} {
-		dst = binary.LittleEndian.AppendUint64(dst, uint64(n))
-	}
-	return append(append(dst, info.ID...), 0)
-}
-
-func queryKey(q table.Query) string {
-	if !isQuery(q) {
-		return ""
-	}
-	limit := int64(-1)
-	if q.Limit != nil {
-		limit = *q.Limit
-	}
-	return fmt.Sprintf("%q %#v %d %t %t", q.Columns, q.Where, limit, q.Excel, q.NoHeader)
-}
-
-// viewOf returns a view of the file or table directory at a path, decoded by content whatever its name.
-func (c *Catalog) viewOf(ctx context.Context, place *Place, at string, info Info, form Form, q table.Query) (*Entry, *hive.Layout, error) {
-	from := origin{place: place, path: at, info: info, name: path.Base(at), asked: true}
-	if info.Mode.IsDir() && form != Raw {
-		return c.joinedEntry(ctx, from, form, q)
-	}
-	if local, ok := place.local(); ok {
-		from.name = linkedName(local, at)
-	}
-	e, err := fileEntry(from, form, q)
-	if err != nil {
-		err = fmt.Errorf("%v: %w", from, err)
-	}
-	return e, nil, err
-}
-
-func fileEntry(from origin, form Form, q table.Query) (*Entry, error) {
+// askedEntry is a source in a form that was asked for, and so decoded whatever its
+// name. That of a directory is complete only once it has a snapshot.
+func askedEntry(place *source.Place, at string, info source.Info, form detect.Form, q table.Query) (*Entry, error) {
+	from := detect.Origin{Place: place, Path: at, Name: linkedName(place, at), Policy: detect.IfAble, Selective: q.Selects()}
 	switch {
-	case !from.info.Mode.IsRegular():
-		return nil, noView("%v", source.ErrNotRegular)
-	case isQuery(q) && form == Default:
-		form = CSV
-	case isQuery(q) && !form.tabular():
-		return nil, fmt.Errorf("%w: only the csv, tsv and jsonl forms of a file take options", ErrQuery)
+	case info.Mode.IsDir() && form != detect.Raw:
+	case !info.Mode.IsRegular():
+		return nil, fmt.Errorf("%v: %w", from, detect.NoView(source.ErrNotRegular.Error()))
+	case !q.IsZero() && form == detect.Default:
+		form = detect.CSV
+	case !q.IsZero() && !form.Tabular():
+		return nil, fmt.Errorf("%v: %w: only the csv, tsv and jsonl forms of a file take options", from, table.ErrQuery)
+	case form == detect.Raw:
+		from.Policy, from.NoCRC = detect.Never, true
 	}
-	return newEntry(from, form, q), nil
+	return Entry{origin: from, form: form, query: q}.of(info), nil
 }
 
 // linkedName is the name whose suffix counts: a link's own, unless only its target's is known.
-func linkedName(local source.Local, at string) string {
-	if byName(path.Base(at)) == nil {
-		if link, err := local.Link(at); err == nil && byName(path.Base(link.File)) != nil {
+func linkedName(place *source.Place, at string) string {
+	name := path.Base(at)
+	if linker, ok := place.FS.(source.Linker); ok && detect.KindOf(name) == detect.NoKind {
+		if link, err := linker.Link(at); err == nil && detect.KindOf(path.Base(link.File)) != detect.NoKind {
 			return path.Base(link.File)
 		}
 	}
-	return path.Base(at)
+	return name
+}
+
+// of returns e for one version of its source.
+func (e Entry) of(info source.Info) *Entry {
+	e.Info, e.origin.Info = info, info
+	var version []byte
+	switch {
+	case e.Target != "":
+		e.Info.Size = int64(len(e.Target))
+	case info.Mode.IsRegular() && info.Young:
+		version = []byte(rand.Text())
+	case info.Mode.IsRegular():
+		version = info.AppendVersion(nil)
+	}
+	return e.numbered(version)
+}
+
+// ofSnapshot returns e, a table, for one snapshot. If the table is refused, the
+// Entry still exists, so that reading it says why.
+func (e Entry) ofSnapshot(s *dataset.Snapshot, refusal error) *Entry {
+	e.Info = e.origin.Info
+	e.Info.Mode, e.Info.Size = e.Info.Mode.Perm()&0o444, 0
+	for f := range s.Files() {
+		e.Info.Mode &= f.Info.Mode.Perm()
+		e.Info.Size += f.Info.Size
+		if f.Info.ModTime.After(e.Info.ModTime) {
+			e.Info.ModTime = f.Info.ModTime
+		}
+	}
+	return e.numbered(fmt.Appendf(nil, "%x %q %v", s.ID(), s.Keys, refusal))
+}
+
+// numbered fills in the inode number and the Version.
+func (e *Entry) numbered(sourceVersion []byte) *Entry {
+	identity := e.identity()
+	e.Inode = inodeOf(identity)
+	version := fmt.Appendf(identity, "%q %d %t", e.origin.String(), e.origin.Info.Mode.Type(), e.origin.NoCRC)
+	sum := sha256.Sum256(append(version, sourceVersion...))
+	e.Version = Version(sum[:])
+	return e
+}
+
+// identity is the same for all versions of a view. A local file keeps it when it is
+// renamed, and a new file under an old name gets another, which is how tail -F sees a rotation.
+func (e *Entry) identity() []byte {
+	id := []byte{byte(e.form), byte(e.origin.Policy)}
+	if info := e.origin.Info; info.Mode.IsRegular() && info.Device != 0 {
+		id = append(binary.LittleEndian.AppendUint64(id, info.Device), info.ID...)
+	} else {
+		id = append(id, e.origin.String()...)
+	}
+	id = append(append(id, 0), e.Target...)
+	if q := e.query; !q.IsZero() {
+		limit := int64(-1)
+		if q.Limit != nil {
+			limit = *q.Limit
+		}
+		id = fmt.Appendf(id, "%q %#v %d %t %t", q.Columns, q.Where, limit, q.Excel, q.NoHeader)
+	}
+	return id
+}
+
+// inodeOf returns a number that is positive as an int64, and is neither 0 nor 1.
+func inodeOf(identity []byte) uint64 {
+	sum := sha256.Sum256(identity)
+	return binary.LittleEndian.Uint64(sum[:])>>1 | 2
 }

@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/format"
 	"hcfs/integration/rig"
 	"hcfs/source"
+	"hcfs/source/local"
 	"hcfs/table"
 )
 
@@ -20,7 +22,7 @@ var errDisk = errors.New("the disk failed")
 
 // A failingFS fails the calls numbered from first to last, and counts the bytes read.
 type failingFS struct {
-	source.Local
+	source.FS // of the local disk, without its optional interfaces
 	first        int64
 	last         atomic.Int64
 	calls, bytes atomic.Int64
@@ -37,21 +39,21 @@ func (s *failingFS) Stat(ctx context.Context, path string) (source.Info, error) 
 	if err := s.call(); err != nil {
 		return source.Info{}, err
 	}
-	return s.Local.Stat(ctx, path)
+	return s.FS.Stat(ctx, path)
 }
 
 func (s *failingFS) List(ctx context.Context, path string) ([]source.Entry, error) {
 	if err := s.call(); err != nil {
 		return nil, err
 	}
-	return s.Local.List(ctx, path)
+	return s.FS.List(ctx, path)
 }
 
 func (s *failingFS) Open(ctx context.Context, path string, info source.Info) (source.File, error) {
 	if err := s.call(); err != nil {
 		return nil, err
 	}
-	f, err := s.Local.Open(ctx, path, info)
+	f, err := s.FS.Open(ctx, path, info)
 	return failingFile{f, s}, err
 }
 
@@ -75,15 +77,15 @@ func (f failingFile) ReadAt(ctx context.Context, p []byte, off int64) (int, erro
 // the same File once the disk works. An outage is every call from the nth on.
 func failEachCall(t *testing.T, indexDir, path string, outage bool, read way, good func([]byte, error) bool) {
 	for n, reached := int64(1), true; reached && !t.Failed(); n++ {
-		fs := &failingFS{first: n}
+		fs := &failingFS{FS: local.FS{}, first: n}
 		if fs.last.Store(n); outage {
 			fs.last.Store(1 << 60)
 		}
-		c, place := bareCatalog(indexDir), &catalog.Place{FS: fs}
-		var f *catalog.File
+		c, place := bareCatalog(indexDir), &source.Place{FS: fs}
+		var f catalog.File
 		try := func() (_ []byte, err error) {
 			if f == nil {
-				if f, err = c.Resolve(t.Context(), place, path, catalog.Default, table.Query{}); err != nil {
+				if f, err = c.Resolve(t.Context(), place, path, detect.Default, table.Query{}); err != nil {
 					return nil, err
 				}
 			}
@@ -145,9 +147,9 @@ func TestOneHugeFrameReadsBackwardsInLinearTime(t *testing.T) {
 		want, err := readPath(t, "", path, streamed)
 		rig.Must(t, err)
 		const cacheSize, step = 1 << 20, 128 << 10
-		fs, options := &failingFS{}, bareCatalog("").Options
+		fs, options := &failingFS{FS: local.FS{}}, bareCatalog("").Options
 		options.CacheSize = cacheSize
-		f, err := catalog.New(options).Resolve(t.Context(), &catalog.Place{FS: fs}, path, catalog.Default, table.Query{})
+		f, err := catalog.New(options).Resolve(t.Context(), &source.Place{FS: fs}, path, detect.Default, table.Query{})
 		rig.Must(t, err)
 		size, _, err := f.Size(t.Context())
 		if err != nil || size < 8*cacheSize {

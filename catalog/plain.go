@@ -7,66 +7,79 @@ import (
 	"io"
 
 	"hcfs/cache"
+	"hcfs/detect"
 	"hcfs/format"
 	"hcfs/source"
 	"hcfs/view"
 )
 
-// grow takes in what has been appended to a file that passes through.
-func (f *File) grow() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	growing, ok := f.source.stored.(source.Growing)
-	if !ok {
-		return nil
-	}
-	info, err := growing.Grow()
-	if err != nil || info.Size <= f.info.Size {
-		return err
-	}
-	if !f.entry.passes && f.info.Size < headSize {
-		if err := f.stillPlain(); err != nil {
-			return err
-		}
-	}
-	f.info, f.through = info, f.source.file // no .crc file speaks for the new bytes
-	return nil
+// A plainFile is its source's own bytes.
+type plainFile struct {
+	entry  *Entry
+	engine *view.Engine
+	source *detect.File
+	bytes  *detect.Plain
 }
 
-// stillPlain looks again at a file that was too short to show its format, such
-// as a gzip file that its writer had only just made.
-func (f *File) stillPlain() error {
-	o, head := f.source, make([]byte, headSize)
-	n, err := o.file.ReadAt(o.ctx, head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	outer, err := o.identify(head[:n], o.name, o.asked, func() source.File { return o.file })
-	if outer != nil || format.IsDamage(err) || f.entry.form.tabular() {
-		return ErrStale
-	}
-	return err
+func (f *plainFile) Entry() *Entry                { return f.entry }
+func (f *plainFile) Plain() bool                  { return true }
+func (f *plainFile) Indexed(context.Context) bool { return true }
+func (f *plainFile) Mismatched() bool             { return false }
+func (f *plainFile) NewReader() Reader            { return plainReader{f} }
+func (f *plainFile) Close()                       { f.source.Close() }
+
+func (f *plainFile) Info() source.Info {
+	info, _ := f.bytes.Now()
+	return info
 }
 
-type plainReader struct{ *File }
+func (f *plainFile) Known() (int64, bool, error) { return f.Info().Size, true, nil }
+
+func (f *plainFile) Size(ctx context.Context) (size int64, damage, err error) {
+	err = f.bytes.Grow(ctx)
+	return f.Info().Size, nil, err
+}
+
+func (f *plainFile) Index(context.Context) (int64, error) { return f.Info().Size, nil }
+
+func (f *plainFile) Describe(ctx context.Context) (format.Report, error) { return f.source.Describe(ctx) }
+
+func (f *plainFile) Stream(ctx context.Context, write Sink) error {
+	return f.engine.Stream(ctx, f.parts(), write)
+}
+
+// Verify reads nothing unless there is a .crc file to check against.
+func (f *plainFile) Verify(ctx context.Context) (int64, error) {
+	if !f.bytes.HasCRC() {
+		return f.Info().Size, nil
+	}
+	return f.engine.Check(ctx, f.parts())
+}
+
+func (f *plainFile) parts() view.Parts {
+	info, bytes := f.bytes.Now()
+	return view.OnePart(f.entry.String(), info.Size, func(context.Context) (view.Source, error) {
+		return view.SourceOf(view.Verbatim{File: bytes}), nil
+	})
+}
+
+type plainReader struct{ file *plainFile }
 
 func (plainReader) Close() {}
 
-func (r plainReader) Read(ctx context.Context, off int64, n int) (Text, error) {
+func (r plainReader) Read(ctx context.Context, off int64, n int) (view.Text, error) {
 	// A short read would tell the kernel that the file has shrunk again.
-	if off+int64(n) > r.Info().Size {
-		if err := r.grow(); err != nil {
-			return Text{}, err
+	if off+int64(n) > r.file.Info().Size {
+		if err := r.file.bytes.Grow(ctx); err != nil {
+			return view.Text{}, err
 		}
 	}
-	r.mu.Lock()
-	through, left := r.through, max(r.info.Size-off, 0)
-	r.mu.Unlock()
+	info, bytes := r.file.bytes.Now()
 	buf := cache.NewBuffer(n)
-	got, err := through.ReadAt(ctx, buf.B[:min(int64(n), left)], off)
+	got, err := bytes.ReadAt(ctx, buf.B[:min(int64(n), max(info.Size-off, 0))], off)
 	buf.B = buf.B[:got]
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%v: %w", r.entry, err)
+		err = fmt.Errorf("%v: %w", r.file.entry, err)
 	} else if got < n {
 		err = io.EOF
 	}

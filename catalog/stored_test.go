@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -8,18 +9,19 @@ import (
 	"testing"
 	"time"
 
-	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/index"
 	"hcfs/integration/rig"
 	"hcfs/source"
+	"hcfs/source/local"
 	"hcfs/table"
 )
 
 // timelessFS gives files the same identity in every checkout, and so the same index key.
-type timelessFS struct{ source.Local }
+type timelessFS struct{ source.FS }
 
 func (s timelessFS) Stat(ctx context.Context, path string) (source.Info, error) {
-	info, err := s.Local.Stat(ctx, path)
+	info, err := s.FS.Stat(ctx, path)
 	return source.Info{Size: info.Size, Mode: info.Mode, ModTime: time.Unix(1481202309, 0), ID: "1"}, err
 }
 
@@ -28,8 +30,8 @@ func (timelessFS) Open(_ context.Context, path string, _ source.Info) (source.Fi
 	return source.Bytes(data), err
 }
 
-// A format's points and its text are part of the index format. A sample that is new to
-// this list fails once, and has its index written; an old index is never to be replaced.
+// A format's points and its text are part of the index format. The test works
+// on a copy of the indexes, since one that was not accepted would be written again.
 func TestIndexesOfVersion1StillRead(t *testing.T) {
 	samples := []string{
 		"gz-pigz.log.gz.txt", "deflate-concat.csv.deflate.txt", "bz-fast.log.bz2.txt", "lzo-best.log.lzo.txt", "lz4-linked.log.lz4.txt",
@@ -38,12 +40,13 @@ func TestIndexesOfVersion1StillRead(t *testing.T) {
 		"sorted_java_offset_noindex.orc.csv", "arrow_pq_page_index.parquet.jsonl", "sorted_duck.parquet.csv",
 	}
 	c := bareCatalog("")
-	c.Store.Shared = &index.Dir{FS: source.Local{}, Path: "testdata/indexes-v1"}
-	defer c.Flush()
+	dir := t.TempDir()
+	rig.Must(t, os.CopyFS(dir, os.DirFS("testdata/indexes-v1")))
+	c.Store.Shared = &index.Dir{FS: local.FS{}, Path: dir}
 	for _, sample := range rig.Fixtures(t) {
 		if at := slices.Index(samples, sample.View); at >= 0 {
 			samples = slices.Delete(samples, at, at+1)
-			f, err := c.Resolve(t.Context(), &catalog.Place{FS: timelessFS{}}, sample.Path+filepath.Ext(sample.View), catalog.Default, table.Query{})
+			f, err := c.Resolve(t.Context(), &source.Place{FS: timelessFS{local.FS{}}}, sample.Path+filepath.Ext(sample.View), detect.Default, table.Query{})
 			rig.Must(t, err)
 			if !f.Indexed(t.Context()) {
 				t.Errorf("the index of %s was not found", sample.View)
@@ -52,6 +55,15 @@ func TestIndexesOfVersion1StillRead(t *testing.T) {
 			f.Close()
 			rig.Must(t, err)
 			sample.Expect(t, text)
+		}
+	}
+	c.Flush()
+	stored, err := os.ReadDir(dir)
+	rig.Must(t, err)
+	for _, file := range stored {
+		was, _ := os.ReadFile(filepath.Join("testdata/indexes-v1", file.Name()))
+		if now, _ := os.ReadFile(filepath.Join(dir, file.Name())); !bytes.Equal(now, was) {
+			t.Errorf("%s was made again", file.Name())
 		}
 	}
 	if len(samples) > 0 {

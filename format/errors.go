@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // Both errors are facts about a source's bytes, so they are remembered. Any
@@ -57,4 +58,24 @@ func At(srcOff int64, err error) error {
 // IsDamage reports whether err would come again from the same bytes.
 func IsDamage(err error) bool {
 	return errors.Is(err, ErrCorrupt) || errors.Is(err, ErrUnsupported)
+}
+
+// TaintAll makes a failed check of some text refuse all that was made of that text.
+func TaintAll(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		all := *e
+		if all.Taints > 0 {
+			all.Taints = math.MaxInt64 / 2
+		}
+		return &all
+	}
+	return err
+}
+
+// UnlessDamage returns nil for damage, which some callers leave for a read to report.
+func UnlessDamage(err error) error {
+	if IsDamage(err) {
+		return nil
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
+	"hcfs/source"
 )
 
 const (
@@ -93,7 +94,7 @@ func (n *node) attr(attr *fuse.Attr) (ok bool) {
 	return ok
 }
 
-func setAttr(attr *fuse.Attr, e *catalog.Entry, info catalog.Info) {
+func setAttr(attr *fuse.Attr, e *catalog.Entry, info source.Info) {
 	*attr = fuse.Attr{
 		Ino: e.Inode, Size: uint64(info.Size), Blocks: uint64(info.Size+511) / 512, Blksize: blockSize, Nlink: 1,
 		Mode:  typeBits(info.Mode) | uint32(info.Mode.Perm()&^0o222),

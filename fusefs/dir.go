@@ -2,19 +2,18 @@ package fusefs
 
 import (
 	"cmp"
-	"hash/fnv"
 	"sync"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
-	"hcfs/catalog"
+	"hcfs/names"
 )
 
 // An openDir is one listing, so that its offsets hold while the directory changes.
 type openDir struct {
 	mu    sync.Mutex
-	names []catalog.Name
+	names []names.Listed
 	begun bool
 }
 
@@ -22,11 +21,11 @@ func (s *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.
 	n := s.nodes.get(in.NodeId)
 	r := s.request(cancel, &in.InHeader, n)
 	defer r.end()
-	names, err := s.tree.List(r, r.user(), n.entry)
+	listing, err := s.tree.List(r, r.user(), n.entry)
 	if err != nil {
 		return s.errno(n, err)
 	}
-	out.Fh = s.dirs.add(&openDir{names: names})
+	out.Fh = s.dirs.add(&openDir{names: listing})
 	return fuse.OK
 }
 
@@ -34,11 +33,12 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 	n, d := s.nodes.get(in.NodeId), s.dirs.get(in.Fh)
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	r := s.request(cancel, &in.InHeader, n)
+	defer r.end()
+	who := r.user()
 	if in.Offset == 0 && d.begun { // rewinddir
-		r := s.request(cancel, &in.InHeader, n)
-		defer r.end()
 		var err error
-		if d.names, err = s.tree.List(r, r.user(), n.entry); err != nil {
+		if d.names, err = s.tree.List(r, who, n.entry); err != nil {
 			return s.errno(n, err)
 		}
 	}
@@ -52,7 +52,8 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 		if i < uint64(len(dots)) {
 			entry = dots[i]
 		} else {
-			entry = dirEntry(d.names[i-uint64(len(dots))])
+			name := d.names[i-uint64(len(dots))]
+			entry = fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Source.Type), Ino: s.tree.Inode(r, who, n.entry, name)}
 		}
 		entry.Off = i + 1
 		if !out.AddDirEntry(entry) {
@@ -60,13 +61,6 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 		}
 	}
 	return fuse.OK
-}
-
-func dirEntry(name catalog.Name) fuse.DirEntry {
-	// The true inode number would take a stat of each entry.
-	inode := fnv.New64a()
-	inode.Write([]byte(name.Name))
-	return fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Type), Ino: inode.Sum64()>>1 | 1}
 }
 
 func (s *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { s.dirs.remove(in.Fh) }

@@ -12,7 +12,10 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
-	"hcfs/catalog"
+	"hcfs/detect"
+	"hcfs/format"
+	"hcfs/source"
+	"hcfs/table"
 )
 
 // A named thing has a path in the mount, which is worked out only if it is logged.
@@ -27,9 +30,9 @@ func (s *fileSystem) errno(at named, err error) fuse.Status {
 		return fuse.EINTR
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return fuse.ENOENT
-	case errors.Is(err, fs.ErrPermission) && s.tree.Prefix == "":
+	case errors.Is(err, fs.ErrPermission) && !s.tree.Remote:
 		return fuse.EACCES
-	case errors.Is(err, catalog.ErrStale):
+	case errors.Is(err, source.ErrStale):
 		return fuse.Status(syscall.ESTALE)
 	case errors.Is(err, syscall.ELOOP):
 		return fuse.Status(syscall.ELOOP)
@@ -40,9 +43,9 @@ func (s *fileSystem) errno(at named, err error) fuse.Status {
 	switch {
 	case errors.Is(err, fs.ErrPermission): // a remote store has many reasons to refuse
 		return fuse.EACCES
-	case errors.Is(err, catalog.ErrQuery):
+	case errors.Is(err, table.ErrQuery):
 		return fuse.EINVAL
-	case errors.Is(err, catalog.ErrNoView):
+	case errors.Is(err, detect.ErrNoView):
 		return fuse.ENOENT
 	}
 	return fuse.EIO
@@ -54,7 +57,7 @@ func (s *fileSystem) report(view string, err error) {
 		return
 	}
 	log := s.Log.With("view", view, "error", err)
-	if bug, ok := errors.AsType[*catalog.Bug](err); ok {
+	if bug, ok := errors.AsType[*format.Bug](err); ok {
 		log = log.With("stack", bug.Stack)
 	}
 	log.Error("cannot serve")
@@ -62,7 +65,7 @@ func (s *fileSystem) report(view string, err error) {
 
 // panicked is called on the stack of a request that has panicked.
 func (s *fileSystem) panicked(cause any) fuse.Status {
-	s.report("/", &catalog.Bug{Cause: fmt.Sprint(cause), Stack: string(debug.Stack())})
+	s.report("/", &format.Bug{Cause: fmt.Sprint(cause), Stack: string(debug.Stack())})
 	return fuse.EIO
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
+	"hcfs/source"
+	"hcfs/view"
 )
 
 // maxSlices is the most that a reply is sent in. writev takes 1,024, headers
@@ -16,7 +18,7 @@ const maxSlices = 1000
 
 type openFile struct {
 	node   *node
-	file   *catalog.File
+	file   catalog.File
 	reader catalog.Reader
 	size   size // as it was at the open
 }
@@ -42,6 +44,7 @@ func (s *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 }
 
 func (s *fileSystem) open(r *request, n *node) (*openFile, error) {
+	// The node's file may be open already, for someone else.
 	if who := r.user(); who != nil {
 		if err := s.tree.Access(r, who, n.entry, true, false); err != nil {
 			return nil, err
@@ -74,7 +77,7 @@ func (n *node) markOpened() (_ size, first bool, _ error) {
 	defer n.mu.Unlock()
 	z, ok := n.size.afterOpen()
 	if !ok || n.retired {
-		return z, false, catalog.ErrStale
+		return z, false, source.ErrStale
 	}
 	first = !n.opened
 	n.size, n.opened = z, true
@@ -104,7 +107,7 @@ func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buf []byte) (
 	case h.size.contradictedBy(off, text.Len, atEnd):
 		text.Release()
 		s.retire(h.node)
-		return nil, s.errno(h.node, catalog.ErrStale)
+		return nil, s.errno(h.node, source.ErrStale)
 	case atEnd && text.Len == 0 && !direct && !h.endsAt(off):
 		// Only the placeholder lets the kernel ask for pages past the end. An empty
 		// reply would make it take off for the size, and fill the gap with zeros.
@@ -130,10 +133,10 @@ func (h *openFile) endsAt(off int64) bool {
 }
 
 // A reply goes to the kernel straight from the cache's pages.
-type reply struct{ text catalog.Text }
+type reply struct{ text view.Text }
 
 // newReply takes text over. It copies a text of too many slices into buf.
-func newReply(text catalog.Text, buf []byte) fuse.ReadResult {
+func newReply(text view.Text, buf []byte) fuse.ReadResult {
 	r := &reply{text}
 	if len(text.Slices) <= maxSlices {
 		return r

@@ -51,6 +51,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
+	"hcfs/names"
 )
 
 // Options are the choices of one mount.
@@ -85,6 +86,6 @@ func (s *fileSystem) Init(server *fuse.Server) { s.server = server }
 
 func (s *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	// Plain df hides a filesystem of no blocks, and monitors complain of a full one.
-	*out = fuse.StatfsOut{Blocks: 1, Bfree: 1, Bavail: 1, Bsize: pageSize, Frsize: pageSize, NameLen: catalog.MaxName}
+	*out = fuse.StatfsOut{Blocks: 1, Bfree: 1, Bavail: 1, Bsize: pageSize, Frsize: pageSize, NameLen: names.MaxLength}
 	return fuse.OK
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
+	"hcfs/format"
+	"hcfs/view"
 )
 
 func unmounted() (*fileSystem, *bytes.Buffer) {
@@ -23,7 +25,7 @@ func unmounted() (*fileSystem, *bytes.Buffer) {
 func TestAPanicIsLoggedWithItsStack(t *testing.T) {
 	s, log := unmounted()
 	statuses := []fuse.Status{
-		s.errno(childName{}, fmt.Errorf("a.gz: %w", &catalog.Bug{Cause: "in a decoder", Stack: "the decoder's frames"})),
+		s.errno(childName{}, fmt.Errorf("a.gz: %w", &format.Bug{Cause: "in a decoder", Stack: "the decoder's frames"})),
 		s.panicked("in a request"),
 	}
 	for _, want := range []string{"in a decoder", "the decoder's frames", "in a request", t.Name()} {
@@ -48,7 +50,7 @@ func TestALostReplyIsLogged(t *testing.T) {
 func TestAReplyFitsOneWritev(t *testing.T) {
 	const iovMax, headers = 1024, 2
 	for _, n := range []int{1, maxSlices, iovMax - headers + 1, 5000} {
-		text := catalog.Text{Len: n}
+		text := view.Text{Len: n}
 		for i := range n {
 			text.Slices = append(text.Slices, []byte{byte(i)})
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/catalog"
+	"hcfs/source"
 )
 
 // LOOKUP looks for a stored index if the source is this large. Below that, the
@@ -59,7 +60,7 @@ func (s *fileSystem) sizeAtBirth(r *request, at childName, e *catalog.Entry, den
 		return z, nil
 	}
 	z, err := s.peek(r, at, e)
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, catalog.ErrStale) {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, source.ErrStale) {
 		return size{}, nil // the name is there, and an open will meet the error
 	}
 	return z, err
@@ -73,7 +74,7 @@ func (s *fileSystem) peek(r *request, at childName, e *catalog.Entry) (size, err
 	if !findIndex && !e.MayBePlain() {
 		return size{}, nil
 	}
-	f, err := s.tree.Open(r, e)
+	f, err := s.tree.Open(r, r.user(), e)
 	if err != nil {
 		return size{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"hcfs/catalog"
+	"hcfs/source/local"
 )
 
 const (
@@ -69,7 +70,7 @@ func findMount(point string) (resolved string, mounted bool, err error) {
 	if point, err = filepath.Abs(point); err != nil {
 		return "", false, err
 	}
-	resolved = catalog.WithoutLinks(point)
+	resolved = local.WithoutLinks(point)
 	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != resolved, false })
 	return resolved, len(mounts) > 0 && isOurs(mounts[len(mounts)-1].FSType), err
 }

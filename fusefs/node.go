@@ -1,13 +1,13 @@
 package fusefs
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"hcfs/catalog"
+	"hcfs/source"
 )
 
 // A node is one version of one name, as the kernel knows it.
@@ -24,7 +24,7 @@ type node struct {
 	size     size
 	modified time.Time
 	version  catalog.Version // the entry's, unless a private node has opened a newer one
-	file     *catalog.File   // while it has users
+	file     catalog.File    // while it has users
 	users    int
 	opened   bool // at any time
 	retired  bool // shared until its bytes turned out to be wrong
@@ -59,11 +59,11 @@ func (n *node) isOpenPlain() bool {
 }
 
 // use opens n's file, or shares it. The caller ends with unuse.
-func (s *fileSystem) use(ctx context.Context, n *node) (*catalog.File, error) {
+func (s *fileSystem) use(r *request, n *node) (catalog.File, error) {
 	if f := n.share(); f != nil {
 		return f, nil
 	}
-	opened, err := s.tree.Open(ctx, n.entry)
+	opened, err := s.tree.Open(r, r.user(), n.entry)
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +72,13 @@ func (s *fileSystem) use(ctx context.Context, n *node) (*catalog.File, error) {
 		opened.Close()
 	}
 	if f == nil {
-		return nil, catalog.ErrStale
+		return nil, source.ErrStale
 	}
 	return f, nil
 }
 
 // share returns n's file to one more user, or nil if it is not open.
-func (n *node) share() *catalog.File {
+func (n *node) share() catalog.File {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.file != nil {
@@ -88,7 +88,7 @@ func (n *node) share() *catalog.File {
 }
 
 // adopt is share, but first makes f the file of n, if n has none and f fits.
-func (n *node) adopt(f *catalog.File) (_ *catalog.File, adopted bool) {
+func (n *node) adopt(f catalog.File) (_ catalog.File, adopted bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.file == nil && n.fits(f) {
@@ -101,7 +101,7 @@ func (n *node) adopt(f *catalog.File) (_ *catalog.File, adopted bool) {
 }
 
 // fits reports whether f, which may be newer than n's entry, agrees with what the kernel has been told.
-func (n *node) fits(f *catalog.File) bool {
+func (n *node) fits(f catalog.File) bool {
 	sameVersion := f.Entry().Version == n.version
 	switch n.size.state {
 	case exact:
@@ -131,7 +131,7 @@ func (s *fileSystem) unuse(n *node) {
 }
 
 // noteSize keeps the size of f for later lookups, if that is known and cannot change.
-func (s *fileSystem) noteSize(f *catalog.File) {
+func (s *fileSystem) noteSize(f catalog.File) {
 	if good, known, damage := f.Known(); known && !f.Plain() && !f.Mismatched() {
 		s.sizes.put(f.Entry().Version, exactSize(good, damage))
 	}

@@ -14,7 +14,7 @@ import (
 // thread can read the padding as text. So we drop the page first. That makes the
 // kernel ignore the reply that it is waiting for, so the size has to reach it in
 // another way: storing the new last page in its cache raises the size too.
-func (s *fileSystem) announceGrowth(ctx context.Context, n *node, f *catalog.File) error {
+func (s *fileSystem) announceGrowth(ctx context.Context, n *node, f catalog.File) error {
 	n.growth.Lock()
 	defer n.growth.Unlock()
 	was, now := n.currentSize().bytes, f.Info()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
-	"hcfs/catalog"
+	"hcfs/source"
 )
 
 const (
@@ -96,10 +96,10 @@ var ended = func() context.Context {
 }()
 
 // user is nil where the kernel lets only the mount's owner in.
-func (r *request) user() *catalog.User {
+func (r *request) user() *source.User {
 	if !r.fs.AllowOther || int(r.caller.Uid) == os.Geteuid() {
 		return nil
 	}
 	groups, known := groupsOf(r.caller.Pid, r.caller.Uid)
-	return &catalog.User{UID: r.caller.Uid, GID: r.caller.Gid, Groups: groups, GroupsUnknown: !known}
+	return &source.User{UID: r.caller.Uid, GID: r.caller.Gid, Groups: groups, GroupsUnknown: !known}
 }

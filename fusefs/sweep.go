@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hcfs/catalog"
+	"hcfs/source"
 )
 
 const (
@@ -30,7 +31,7 @@ type sweep struct {
 }
 
 type sweepJob struct {
-	who       *catalog.User
+	who       *source.User
 	dir       *catalog.Entry
 	name      string
 	onlySmall bool
@@ -97,7 +98,7 @@ func (s *fileSystem) scanAhead(job sweepJob) {
 	if err != nil || denied || job.onlySmall && e.Info.Size >= smallSource {
 		return
 	}
-	if f, err := s.tree.Open(ctx, e); err == nil {
+	if f, err := s.tree.Open(ctx, job.who, e); err == nil {
 		defer f.Close()
 		_, _, _ = f.Size(ctx)
 	}

@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -10,10 +11,12 @@ import (
 	"hcfs/source"
 )
 
-// A file is: magic, version, salt, the sealed table's length as a u32, the sealed table, the states.
+// A file is an envelope with the table, then the states, and from version 2 on a trailer.
+// An envelope is: magic, version, salt, the sealed content's length as a u32, the sealed content.
 const (
-	magic      = "HCFSIDX\x01"
-	headerSize = len(magic) + saltSize + 4
+	magic      = "HCFSIDX"
+	version    = 2
+	headerSize = len(magic) + 1 + saltSize + 4
 
 	// The length is read before anything vouches for it. A terabyte of text needs about 100 MiB.
 	maxTable = 1 << 30
@@ -21,32 +24,48 @@ const (
 
 var errMalformed = errors.New("malformed index")
 
-func seal(key Key, salt [saltSize]byte, table []byte) []byte {
-	aead := key.cipher(salt)
-	header := append([]byte(magic), salt[:]...)
-	header = binary.LittleEndian.AppendUint32(header, uint32(len(table)+aead.Overhead()))
-	return append(header, aead.Seal(nil, nonce(tableNonce, 0), table, header)...)
+// An envelope is bytes that only the holder of a Key can read or make.
+type envelope struct {
+	version byte
+	salt    [saltSize]byte // never used for two envelopes
+	content []byte
+	end     int64 // in the file that it was read from
 }
 
-// unseal returns a file's table, and the offset of its states.
-func unseal(ctx context.Context, key Key, f source.File) (salt [saltSize]byte, table []byte, statesOff int64, err error) {
-	w := source.NewWindow(ctx, f, 0)
+func newEnvelope(content []byte) envelope {
+	e := envelope{version: version, content: content}
+	rand.Read(e.salt[:])
+	return e
+}
+
+func (e envelope) seal(key Key) []byte {
+	aead := key.cipher(e.salt)
+	header := append(append([]byte(magic), e.version), e.salt[:]...)
+	header = binary.LittleEndian.AppendUint32(header, uint32(len(e.content)+aead.Overhead()))
+	return append(header, aead.Seal(nil, nonce(tableNonce, 0), e.content, header)...)
+}
+
+func unseal(ctx context.Context, key Key, f source.File, off int64) (e envelope, err error) {
+	w := source.NewWindow(ctx, f, off)
 	defer w.Close()
 	header, err := w.Take(headerSize)
 	if err != nil || !bytes.HasPrefix(header, []byte(magic)) {
-		return salt, nil, 0, errMalformed
+		return e, errMalformed
 	}
 	header = bytes.Clone(header)
-	copy(salt[:], header[len(magic):])
+	e.version = header[len(magic)]
+	copy(e.salt[:], header[len(magic)+1:])
 	size := binary.LittleEndian.Uint32(header[headerSize-4:])
-	if size > maxTable {
-		return salt, nil, 0, errMalformed
+	if e.version > version || size > maxTable {
+		return e, errMalformed
 	}
 	sealed, err := w.Take(int(size))
-	if err == nil {
-		table, err = key.cipher(salt).Open(nil, nonce(tableNonce, 0), sealed, header)
+	if err != nil {
+		return e, err
 	}
-	return salt, table, w.Offset(), err
+	e.content, err = key.cipher(e.salt).Open(nil, nonce(tableNonce, 0), sealed, header)
+	e.end = w.Offset()
+	return e, err
 }
 
 func (x *Index) encodeTable() []byte {
@@ -68,7 +87,8 @@ func (x *Index) decodeTable(table []byte, statesSize int64) error {
 	ok := true
 	number := func(most int64) int64 {
 		n, width := binary.Uvarint(table)
-		if ok = ok && width > 0 && most >= 0 && n <= uint64(most); !ok {
+		ok = ok && width > 0 && most >= 0 && n <= uint64(most)
+		if !ok {
 			return 0
 		}
 		table = table[width:]

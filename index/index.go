@@ -8,6 +8,7 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/binary"
@@ -162,19 +163,29 @@ func nonce(kind uint32, off int64) []byte {
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(make([]byte, 0, 12), kind), uint64(off))
 }
 
-// body is the index as a file: head, then the states in the spool.
+// A body is an index as a file. Its middle may be too large for memory.
 type body struct {
 	head   []byte
-	states *io.SectionReader
+	middle *io.SectionReader
+	tail   []byte
 }
 
-func (b body) size() int64 { return int64(len(b.head)) + b.states.Size() }
+func (b body) size() int64 { return int64(len(b.head)+len(b.tail)) + b.middle.Size() }
 
-func (b body) ReadAt(p []byte, off int64) (int, error) {
-	n := copy(p, b.head[min(off, int64(len(b.head))):])
-	if n == len(p) {
-		return n, nil
+func (b body) ReadAt(p []byte, off int64) (total int, err error) {
+	for _, part := range []*io.SectionReader{section(b.head), b.middle, section(b.tail)} {
+		if off < part.Size() {
+			n, err := part.ReadAt(p[total:min(int64(len(p)), int64(total)+part.Size()-off)], off)
+			total += n
+			if err != nil || total == len(p) {
+				return total, err
+			}
+		}
+		off = max(off-part.Size(), 0)
 	}
-	m, err := b.states.ReadAt(p[n:], off+int64(n-len(b.head)))
-	return n + m, err
+	return total, io.EOF
+}
+
+func section(b []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
 }

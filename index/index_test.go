@@ -15,6 +15,7 @@ import (
 
 	"hcfs/format"
 	"hcfs/source"
+	"hcfs/source/local"
 )
 
 const secret = "a line that only readers of the source may see\n"
@@ -36,11 +37,14 @@ var (
 	sampleSums  = [][]uint32{{1, 0xfffffffe}, {0xe3069283}, {4}, nil, nil}
 )
 
+// exact is the witness of a source whose Info says all.
+var exact = source.VersionOf(nil, "", source.Info{})
+
 // sampleKey depends on every input of KeyOf.
 func sampleKey(t testing.TB) Key {
 	t.Helper()
 	data := source.Bytes(bytes.Repeat([]byte(secret), 1000))
-	key, err := KeyOf(t.Context(), data, source.Info{Size: data.Size(), ModTime: time.Unix(1481202309, 25), ID: "1234"})
+	key, err := KeyOf(t.Context(), data, source.Info{Size: data.Size(), ModTime: time.Unix(1481202309, 25), ID: "1234"}, exact)
 	must(t, err)
 	return key.With("text")
 }
@@ -96,7 +100,7 @@ func saved(t testing.TB) (s *Store, key Key, path string, stored []byte) {
 
 // The file was written by the first release. It is never to be made again.
 func TestVersion1StillLoads(t *testing.T) {
-	s := &Store{Shared: &Dir{source.Local{}, "testdata/v1"}}
+	s := &Store{Shared: &Dir{local.FS{}, "testdata/v1"}}
 	wantSample(t, s.Load(t.Context(), sampleKey(t)))
 	if sum := Sum(Sum(0, []byte("1234")), []byte("56789")); sum != 0xe3069283 {
 		t.Errorf("the page checksum is %x, which is not CRC-32C", sum)
@@ -122,12 +126,12 @@ func TestAStoredIndexIsPrivate(t *testing.T) {
 }
 
 func TestTheKeyFollowsTheBytesAndNotTheName(t *testing.T) {
-	keyAfter := func(change func([]byte, *source.Info)) Key {
+	keyAfter := func(change func([]byte, *source.Info)) string {
 		data, info := make([]byte, 100<<10), source.Info{Size: 100 << 10, ID: "1"}
 		change(data, &info)
-		key, err := KeyOf(t.Context(), source.Bytes(data), info)
+		key, err := KeyOf(t.Context(), source.Bytes(data), info, exact)
 		must(t, err)
-		return key
+		return key.fileName()
 	}
 	renamed := keyAfter(func(_ []byte, info *source.Info) { info.Changed, info.Device = time.Now(), 9 })
 	if renamed != keyAfter(func([]byte, *source.Info) {}) {
@@ -179,7 +183,7 @@ func TestAReplacedIndexIsLostAndFoundAgain(t *testing.T) {
 }
 
 func TestASharedIndex(t *testing.T) {
-	shared, key := &Dir{source.Local{}, t.TempDir()}, sampleKey(t)
+	shared, key := &Dir{local.FS{}, t.TempDir()}, sampleKey(t)
 	must(t, (&Store{Shared: shared}).Save(t.Context(), sample(key)))
 	s := newStore(t)
 	s.Shared = shared

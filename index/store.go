@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"hcfs/source"
+	"hcfs/source/local"
 )
 
 const (
@@ -44,7 +44,7 @@ type Store struct {
 	rejected sync.Map // salts of indexes that proved wrong, which a shared directory may keep
 }
 
-func (s *Store) local() Dir { return Dir{source.Local{}, s.Local} }
+func (s *Store) local() Dir { return Dir{local.FS{}, s.Local} }
 
 func (s *Store) dirs() (dirs []Dir) {
 	if s.Local != "" {
@@ -56,16 +56,13 @@ func (s *Store) dirs() (dirs []Dir) {
 	return dirs
 }
 
-// Load returns the index stored under key, or nil.
+// Load returns the index stored under key, if its sources still have the bytes that it was made from.
 func (s *Store) Load(ctx context.Context, key Key) *Index {
 	if s.Publish && s.Shared != nil {
 		return s.load(ctx, *s.Shared, key)
 	}
 	for _, dir := range s.dirs() {
-		x := s.load(ctx, dir, key)
-		if x != nil && dir != s.local() && s.copyHome(ctx, dir, key) {
-			return s.Load(ctx, key)
-		} else if x != nil {
+		if x := s.load(ctx, dir, key); x != nil {
 			return x
 		}
 	}
@@ -78,12 +75,36 @@ func (s *Store) load(ctx context.Context, dir Dir, key Key) *Index {
 		return nil
 	}
 	defer f.Close()
-	salt, table, statesOff, err := unseal(ctx, key, f)
-	x := &Index{key: key, salt: salt}
-	if _, bad := s.rejected.Load(salt); bad || err != nil || x.decodeTable(table, info.Size-statesOff) != nil {
+	table, err := unseal(ctx, key, f, 0)
+	if _, bad := s.rejected.Load(table.salt); bad || err != nil {
+		return nil
+	}
+	x := &Index{key: key, salt: table.salt}
+	match, statesEnd := source.Untouched, info.Size
+	if table.version > 1 {
+		match, statesEnd = x.checkTrailer(ctx, f)
+	}
+	if match == source.Differs || x.decodeTable(table.content, statesEnd-table.end) != nil {
+		return nil
+	}
+	if table.version == 1 && !x.holdsWithoutTrailer(info.ModTime) {
 		return nil
 	}
 	s.touch(dir, key, info)
+
+	switch {
+	case dir == s.local() && match == source.Reread:
+		_ = x.replaceTrailer(path.Join(dir.Path, key.fileName()), statesEnd) // or else the next load reads the source again
+	case dir != s.local() && !s.Publish && info.Size <= maxCopied:
+		// A local copy saves each later random read a request.
+		copied := body{middle: io.NewSectionReader(source.ReaderAt(ctx, f), 0, statesEnd)}
+		if table.version > 1 {
+			copied.tail = x.trailer()
+		}
+		if s.putLocal(ctx, key, copied, copied.size()) == nil {
+			dir = s.local()
+		}
+	}
 	// Each read opens the file anew, so that 100,000 parts hold no descriptors.
 	x.states = func(ctx context.Context, p []byte, off int64) error {
 		f, _, err := dir.open(ctx, key)
@@ -91,23 +112,17 @@ func (s *Store) load(ctx context.Context, dir Dir, key Key) *Index {
 			return err
 		}
 		defer f.Close()
-		_, err = f.ReadAt(ctx, p, statesOff+off)
+		_, err = f.ReadAt(ctx, p, table.end+off)
 		return err
 	}
 	return x
 }
 
 func (d Dir) open(ctx context.Context, key Key) (source.File, source.Info, error) {
-	if key == (Key{}) {
+	if key.isZero() {
 		return nil, source.Info{}, os.ErrNotExist
 	}
-	name := path.Join(d.Path, key.fileName())
-	info, err := d.FS.Stat(ctx, name)
-	if err != nil {
-		return nil, info, err
-	}
-	f, err := d.FS.Open(ctx, name, info)
-	return f, info, err
+	return source.OpenLatest(ctx, d.FS, path.Join(d.Path, key.fileName()))
 }
 
 // touch records a use in the access time, which the filesystem may not do itself.
@@ -117,24 +132,14 @@ func (s *Store) touch(dir Dir, key Key, info source.Info) {
 	}
 }
 
-// copyHome saves later random reads a request each.
-func (s *Store) copyHome(ctx context.Context, dir Dir, key Key) bool {
-	f, info, err := dir.open(ctx, key)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	return s.Local != "" && info.Size <= maxCopied &&
-		s.putLocal(ctx, key, source.ReaderAt(ctx, f), info.Size) == nil && s.load(ctx, s.local(), key) != nil
-}
-
 // Save stores a complete index wherever it can, and reports if the place that
 // the user chose did not take it.
 func (s *Store) Save(ctx context.Context, x *Index) error {
-	if x.key == (Key{}) {
+	if x.key.isZero() {
 		return nil
 	}
-	b := body{seal(x.key, x.salt, x.encodeTable()), io.NewSectionReader(x.spool, x.base, x.end-x.base)}
+	table := envelope{version: version, salt: x.salt, content: x.encodeTable()}
+	b := body{table.seal(x.key), io.NewSectionReader(x.spool, x.base, x.end-x.base), x.trailer()}
 	err := s.putLocal(ctx, x.key, b, b.size())
 	if s.Shared != nil {
 		return s.Shared.FS.Put(ctx, path.Join(s.Shared.Path, x.key.fileName()), b, b.size())
@@ -161,7 +166,7 @@ func (s *Store) Distrust(x *Index) { s.rejected.Store(x.salt, true) }
 // Reject also removes it, since it is wrong for every reader.
 func (s *Store) Reject(x *Index) {
 	s.Distrust(x)
-	if s.Local != "" && x.key != (Key{}) {
+	if s.Local != "" && !x.key.isZero() {
 		os.Remove(path.Join(s.Local, x.key.fileName()))
 	}
 }
@@ -177,15 +182,13 @@ func (s *Store) Note(ctx context.Context, key Key) []byte {
 	}
 	defer f.Close()
 	s.touch(s.local(), key, info)
-	_, note, _, _ := unseal(ctx, key, f)
-	return note
+	note, _ := unseal(ctx, key, f, 0)
+	return note.content
 }
 
 // SaveNote stores a fact that spans several sources, such as a table's joined
 // schema. It stays in the local directory, since no one source's Key can guard it.
 func (s *Store) SaveNote(ctx context.Context, key Key, note []byte) error {
-	var salt [saltSize]byte
-	rand.Read(salt[:])
-	sealed := source.Bytes(seal(key, salt, note))
-	return s.putLocal(ctx, key, source.ReaderAt(ctx, sealed), sealed.Size())
+	sealed := section(newEnvelope(note).seal(key))
+	return s.putLocal(ctx, key, sealed, sealed.Size())
 }

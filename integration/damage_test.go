@@ -160,10 +160,14 @@ func TestASourceThatChangesUnderItsIndex(t *testing.T) {
 	}
 	changed, data := rig.Flip(old, len(old)/2, 0), source(old)
 	h, dir := rig.New(t), rig.TempDir(t)
-	rotten, rewritten := rig.Write(t, dir, "rotten.gz", data), rig.Write(t, dir, "rewritten.gz", data)
-	h.Output("index", dir)
-	rig.Overwrite(t, rotten, rig.Flip(data, len(data)/2, 0))
-	rig.Overwrite(t, rewritten, source(changed))
+	now := map[string][]byte{"rotten.gz": rig.Flip(data, len(data)/2, 0), "rewritten.gz": source(changed)}
+	for name := range now {
+		path, mapped := rig.Rotting(t, name, data)
+		rig.Must(t, os.Symlink(path, dir+"/"+name))
+		h.Output("index", path)
+		copy(mapped, now[name])
+	}
+	rotten := dir + "/rotten.gz"
 	expect(t, "verify, which trusts no index", h.Run("verify", dir).Out, rotten+"\n")
 
 	m := h.Mount(dir)

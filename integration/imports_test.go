@@ -15,39 +15,29 @@ import (
 	"hcfs/integration/rig"
 )
 
-const (
-	base    = "cache format share source"
-	streams = "codec/bzip2 codec/deflate codec/hadoop codec/lz4 codec/lzo codec/snappy codec/xz codec/zstd"
-	tables  = base + " codec table"
-)
-
 // A layer is packages that may import the same others.
-type layer struct{ packages, mayImport string }
+type layer struct{ packages, mayImport []string }
 
-// layers runs from the bottom up. A layer may name only packages of the layers before it.
-var layers = []layer{
-	{"cache format share", ""},
-	{"source", "cache"},
-	{"source/remote", "cache format source"},
-	{"source/hdfs source/s3", "cache format source source/remote"},
+func (l layer) allows(pkg string) bool {
+	return slices.ContainsFunc(l.mayImport, func(pattern string) bool {
+		ok, _ := path.Match(pattern, pkg)
+		return ok
+	})
+}
 
-	// Formats start from the bytes that they are handed, and know no caller.
-	{"codec/adler codec/internal/blocks format/container", base},
-	{"codec/bzip2 codec/deflate codec/lz4 codec/lzo codec/snappy codec/xz codec/zstd", base + " codec/adler codec/internal/blocks"},
-	{"codec/hadoop", base + " codec/internal/blocks codec/snappy"},
-	{"codec", base + " codec/internal/blocks " + streams},
-	{"table", "format"},
-	{"avro orc parquet seqfile", tables + " format/container"},
-	{"hive", base + " table"},
-
-	// The engine knows no format.
-	{"index", base},
-	{"view", base + " index"},
-
-	// Only the catalog knows both.
-	{"catalog", tables + " " + streams + " avro hive orc parquet seqfile index view"},
-	{"fusefs", "catalog"},
-	{"cmd/hcfs", "catalog fusefs format index source source/hdfs source/remote source/s3 table view"},
+// layers reads the table of packages in docs/architecture.md, which runs from the bottom up.
+func layers(t *testing.T) (all []layer) {
+	page, err := os.ReadFile(filepath.Join(rig.Repo(), "docs/architecture.md"))
+	rig.Must(t, err)
+	_, section, _ := strings.Cut(string(page), "\n## Packages\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for line := range strings.Lines(section) {
+		if strings.HasPrefix(line, "| `") {
+			cells := strings.Split(strings.ReplaceAll(line, "`", ""), "|")
+			all = append(all, layer{strings.Fields(cells[1]), strings.Fields(cells[3])})
+		}
+	}
+	return all
 }
 
 // isProduct is false for tests' helpers and benchmarks, which may import anything and which no layer may import.
@@ -57,20 +47,23 @@ func isProduct(pkg string) bool {
 }
 
 func TestLayersPointDown(t *testing.T) {
-	var below []string
-	for _, l := range layers {
-		for _, pkg := range strings.Fields(l.mayImport) {
-			if !slices.Contains(below, pkg) {
-				t.Errorf("%s may import %s, which is not below it", l.packages, pkg)
+	all := layers(t)
+	for i, l := range all {
+		for _, later := range all[i:] {
+			if at := slices.IndexFunc(later.packages, l.allows); at >= 0 {
+				t.Errorf("%s may import %s, which is not below it", l.packages, later.packages[at])
 			}
 		}
-		below = append(below, strings.Fields(l.packages)...)
+		for _, pkg := range l.packages {
+			_, err := os.Stat(filepath.Join(rig.Repo(), pkg))
+			rig.Must(t, err)
+		}
 	}
 }
 
 // Files are parsed, not built, so the rules hold under every platform and build tag.
 func TestImportRules(t *testing.T) {
-	repo, seen := os.DirFS(rig.Repo()), 0
+	repo, layers, seen := os.DirFS(rig.Repo()), layers(t), 0
 	rig.Must(t, fs.WalkDir(repo, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.Contains(name, "/testdata/") {
 			return err
@@ -81,9 +74,9 @@ func TestImportRules(t *testing.T) {
 		}
 		pkg := path.Dir(name)
 		ruled := isProduct(pkg) && !strings.HasSuffix(name, "_test.go")
-		i := slices.IndexFunc(layers, func(l layer) bool { return slices.Contains(strings.Fields(l.packages), pkg) })
+		i := slices.IndexFunc(layers, func(l layer) bool { return slices.Contains(l.packages, pkg) })
 		if ruled && i < 0 {
-			t.Errorf("%s: package %s is in no layer; add it to the table in this test", name, pkg)
+			t.Errorf("%s: package %s is in no layer; add it to the table in docs/architecture.md", name, pkg)
 			return nil
 		}
 		for _, spec := range file.Imports {
@@ -92,7 +85,8 @@ func TestImportRules(t *testing.T) {
 				t.Errorf("%s uses cgo", name)
 			}
 			if ours && ruled {
-				if seen++; !slices.Contains(strings.Fields(layers[i].mayImport), imported) {
+				seen++
+				if !layers[i].allows(imported) {
 					t.Errorf("%s: %s may not import %s", name, pkg, imported)
 				}
 			}

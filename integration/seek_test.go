@@ -10,24 +10,26 @@ import (
 	"testing"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/index"
 	"hcfs/integration/rig"
+	"hcfs/source/local"
 	"hcfs/table"
 )
 
-func openView(t *testing.T, indexDir, path string) *catalog.File {
+func openView(t *testing.T, indexDir, path string) catalog.File {
 	t.Helper()
 	c := catalog.New(catalog.Options{
 		Store: &index.Store{Local: indexDir, Cap: index.DefaultCap}, CacheSize: 2 << 20, Cores: 3, Log: slog.New(slog.DiscardHandler),
 	})
-	f, err := c.Resolve(t.Context(), catalog.Disk(), path, catalog.Default, table.Query{})
+	f, err := c.Resolve(t.Context(), local.Place(), path, detect.Default, table.Query{})
 	rig.Must(t, err)
 	t.Cleanup(c.Flush)
 	t.Cleanup(f.Close)
 	return f
 }
 
-func straightRead(t *testing.T, f *catalog.File) (text []byte) {
+func straightRead(t *testing.T, f catalog.File) (text []byte) {
 	t.Helper()
 	rig.Must(t, f.Stream(t.Context(), func(slices [][]byte) error {
 		text = append(text, bytes.Join(slices, nil)...)

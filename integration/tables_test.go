@@ -14,26 +14,28 @@ import (
 	"testing"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/index"
 	"hcfs/integration/rig"
 	"hcfs/source"
+	"hcfs/source/local"
 	"hcfs/table"
 )
 
 // countingFS is the local disk, with a count of what is read from it.
 type countingFS struct {
-	source.Local
+	source.FS // of the local disk, without its optional interfaces
 	bytes, lists, opens atomic.Int64
 }
 
 func (c *countingFS) List(ctx context.Context, path string) ([]source.Entry, error) {
 	c.lists.Add(1)
-	return c.Local.List(ctx, path)
+	return c.FS.List(ctx, path)
 }
 
 func (c *countingFS) Open(ctx context.Context, path string, info source.Info) (source.File, error) {
 	c.opens.Add(1)
-	f, err := c.Local.Open(ctx, path, info)
+	f, err := c.FS.Open(ctx, path, info)
 	return countedFile{f, &c.bytes}, err
 }
 
@@ -51,12 +53,12 @@ func (f countedFile) ReadAt(ctx context.Context, p []byte, off int64) (int, erro
 // cost is what a fresh process reads to print a view, or else to find its size.
 func cost(t *testing.T, indexDir, path string, size bool) *countingFS {
 	t.Helper()
-	counted := new(countingFS)
+	counted := &countingFS{FS: local.FS{}}
 	c := catalog.New(catalog.Options{
 		Store: &index.Store{Local: indexDir, Cap: index.DefaultCap}, CacheSize: 64 << 20, Cores: 2, Log: slog.New(slog.DiscardHandler),
 	})
 	defer c.Flush()
-	f, err := c.Resolve(t.Context(), &catalog.Place{FS: counted}, path, catalog.Default, table.Query{})
+	f, err := c.Resolve(t.Context(), &source.Place{FS: counted}, path, detect.Default, table.Query{})
 	rig.Must(t, err)
 	defer f.Close()
 	if size {

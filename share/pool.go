@@ -61,6 +61,13 @@ func (l Lease[K, V]) Discard() {
 	l.pool.remove(l.slot)
 }
 
+// Discard is Lease.Discard for whatever is under key.
+func (p *Pool[K, V]) Discard(key K) {
+	s := p.join(key)
+	Lease[K, V]{pool: p, slot: s}.Discard()
+	p.leave(s)
+}
+
 // Peek returns the value under key, if it is open. It may be closed at any time.
 func (p *Pool[K, V]) Peek(key K) (value V, open bool) {
 	p.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 )
@@ -23,6 +24,17 @@ type Pipe struct {
 
 // NewPipe returns a File that reads r.
 func NewPipe(r io.Reader) *Pipe { return &Pipe{r: r} }
+
+// PipePlace returns a store whose only file is what comes through r. Its size is Unknown.
+func PipePlace(r io.Reader) *Place { return &Place{FS: pipeFS{NewPipe(r)}} }
+
+// A pipeFS opens its pipe under any path, and has nothing beside it.
+type pipeFS struct{ pipe *Pipe }
+
+func (p pipeFS) Open(context.Context, string, Info) (File, error)    { return p.pipe, nil }
+func (pipeFS) Stat(context.Context, string) (Info, error)            { return Info{}, fs.ErrNotExist }
+func (pipeFS) List(context.Context, string) ([]Entry, error)         { return nil, fs.ErrNotExist }
+func (pipeFS) Put(context.Context, string, io.ReaderAt, int64) error { return errors.ErrUnsupported }
 
 func (p *Pipe) Size() int64  { return Unknown }
 func (p *Pipe) Close() error { return nil }

@@ -44,7 +44,7 @@ type app struct {
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
-	a.indexCap, a.cacheSize = index.DefaultCap, 256<<20
+	a.indexCap, a.cacheSize = index.DefaultCap, catalog.DefaultCacheSize
 	flags.StringVar(&a.indexDir, "index-dir", "", "where indexes are kept (default: hcfs in your cache directory)")
 	flags.Var(&a.indexCap, "index-cap", "the most that the index directory holds; the least recently used go first")
 	flags.Var(&a.cacheSize, "cache-size", "memory for decoded text, footers and dictionaries")
@@ -83,7 +83,7 @@ func (a *app) store(cmd *cobra.Command) (*index.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--index-dir: %w", err)
 	}
-	if place.Prefix == "" {
+	if !place.Remote {
 		store.Local = dir
 	} else {
 		store.Shared = &index.Dir{FS: place.FS, Path: dir}

@@ -13,7 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/source"
+	"hcfs/source/local"
 	"hcfs/table"
 )
 
@@ -23,7 +25,7 @@ type batch struct {
 	title string
 	skip  string // a directory to stay out of
 	dry   bool   // report each file with its stored size, and open none
-	job   func(context.Context, *catalog.File) (int64, error)
+	job   func(context.Context, catalog.File) (int64, error)
 
 	// report is called for one file at a time. listed says that its path came from standard input.
 	report func(name string, size int64, listed bool, err error)
@@ -39,7 +41,7 @@ type batchItem struct {
 	name   string
 	size   int64
 	listed bool
-	open   func() (*catalog.File, error)
+	open   func() (catalog.File, error)
 }
 
 func (b *batch) run(ctx context.Context, args []string) error {
@@ -61,8 +63,8 @@ func (b *batch) run(ctx context.Context, args []string) error {
 		b.total.Add(item.size)
 		items <- item
 	}
-	err := b.places.each(ctx, args, func(place *catalog.Place, path string) error {
-		if place == nil {
+	err := b.places.each(ctx, args, func(place *source.Place, path string) error {
+		if place == standardInput {
 			return b.addListed(ctx, add)
 		}
 		b.add(ctx, place, path, false, add)
@@ -92,23 +94,23 @@ func (b *batch) addListed(ctx context.Context, add func(batchItem)) error {
 	return lines.Err()
 }
 
-func (b *batch) add(ctx context.Context, place *catalog.Place, path string, listed bool, add func(batchItem)) {
+func (b *batch) add(ctx context.Context, place *source.Place, path string, listed bool, add func(batchItem)) {
 	info, err := place.FS.Stat(ctx, path)
 	if err != nil || !info.Mode.IsDir() {
-		add(batchItem{place.Prefix + path, info.Size, listed, func() (*catalog.File, error) {
-			return b.catalog.Resolve(ctx, place, path, catalog.Default, table.Query{})
+		add(batchItem{place.Prefix + path, info.Size, listed, func() (catalog.File, error) {
+			return b.catalog.Resolve(ctx, place, path, detect.Default, table.Query{})
 		}})
 		return
 	}
-	if b.skip != "" && place.Prefix == "" {
-		place.FS = source.Local{Root: path, Hidden: b.skip}
+	if b.skip != "" && !place.Remote {
+		place.FS = local.FS{Root: path, Hidden: b.skip}
 	}
 	for e, err := range b.catalog.Walk(ctx, place, path) {
 		if err != nil {
 			b.finish(batchItem{name: place.Prefix + path, listed: listed}, 0, err)
 			continue
 		}
-		add(batchItem{e.String(), e.Info.Size, listed, func() (*catalog.File, error) { return b.catalog.Open(ctx, e) }})
+		add(batchItem{e.String(), e.Info.Size, listed, func() (catalog.File, error) { return b.catalog.Open(ctx, e) }})
 	}
 }
 

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"syscall"
 
-	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/format"
+	"hcfs/source"
+	"hcfs/table"
 	"hcfs/view"
 )
 
@@ -47,9 +49,9 @@ func advice(err error) string {
 		return "run as a user who has that permission"
 	case errors.Is(err, fs.ErrNotExist):
 		return "check the path"
-	case errors.Is(err, catalog.ErrStale), errors.Is(err, view.ErrMismatch):
+	case errors.Is(err, source.ErrStale), errors.Is(err, view.ErrMismatch):
 		return "run the command again"
-	case errors.Is(err, catalog.ErrQuery), errors.Is(err, catalog.ErrNoView):
+	case errors.Is(err, table.ErrQuery), errors.Is(err, detect.ErrNoView):
 		return "`hcfs inspect` shows what it holds"
 	}
 	return ""

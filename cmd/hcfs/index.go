@@ -13,10 +13,10 @@ import (
 func (a *app) indexCommand() *cobra.Command {
 	var hadoop, prune bool
 	b := &batch{app: a, title: "indexing"}
-	b.job = func(ctx context.Context, f *catalog.File) (int64, error) {
+	b.job = func(ctx context.Context, f catalog.File) (int64, error) {
 		size, err := f.Index(ctx)
 		if err == nil && hadoop {
-			err = f.WriteHadoopIndex(ctx)
+			err = a.catalog.WriteHadoopIndex(ctx, f.Entry())
 		}
 		return size, err
 	}
@@ -67,7 +67,7 @@ error, cause and path, between tabs.`,
 func (a *app) verifyCommand() *cobra.Command {
 	var files, bad int
 	b := &batch{app: a, title: "verifying"}
-	b.job = func(ctx context.Context, f *catalog.File) (int64, error) { return f.Verify(ctx) }
+	b.job = func(ctx context.Context, f catalog.File) (int64, error) { return f.Verify(ctx) }
 	b.report = func(name string, _ int64, _ bool, err error) {
 		files++
 		if err != nil {

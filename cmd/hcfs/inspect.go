@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcfs/catalog"
+	"hcfs/detect"
 	"hcfs/format"
+	"hcfs/source"
 	"hcfs/table"
 )
 
@@ -32,16 +34,16 @@ func (a *app) inspectCommand() *cobra.Command {
 				return err
 			}
 			ctx := cmd.Context()
-			return a.places.each(ctx, args, func(place *catalog.Place, path string) error {
-				if place == nil {
+			return a.places.each(ctx, args, func(place *source.Place, path string) error {
+				if place == standardInput {
 					return usagef("inspect needs a file, not standard input")
 				}
-				f, err := a.catalog.Resolve(ctx, place, path, catalog.Meta, table.Query{})
+				f, err := a.catalog.Resolve(ctx, place, path, detect.Meta, table.Query{})
 				if err != nil {
 					return err
 				}
 				defer f.Close()
-				found, err := f.Inspect(ctx)
+				found, err := catalog.Inspect(ctx, f)
 				if err != nil {
 					return err
 				} else if asJSON {

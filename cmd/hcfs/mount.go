@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hcfs/catalog"
 	"hcfs/fusefs"
 	"hcfs/source"
+	"hcfs/source/local"
 )
 
 type mountFlags struct {
@@ -69,12 +69,12 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, from, point string, ready 
 	if point, err = fusefs.Prepare(point); err != nil {
 		return err
 	}
-	if place.Prefix == "" {
+	if !place.Remote {
 		if path, err = fence(place, path, info, point, f.AllowOther); err != nil {
 			return err
 		}
 	}
-	if source.Within(catalog.WithoutLinks(a.catalog.Store.Local+"/."), point) {
+	if source.Within(local.WithoutLinks(a.catalog.Store.Local+"/."), point) {
 		return usagef("the index directory cannot be inside the mount point")
 	}
 	tree, err := a.catalog.Tree(ctx, place, path)
@@ -95,11 +95,11 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, from, point string, ready 
 }
 
 // fence keeps the server out of its own mount, and under --allow-other inside its source.
-func fence(place *catalog.Place, path string, info catalog.Info, point string, confined bool) (string, error) {
-	root := catalog.WithoutLinks(path)
+func fence(place *source.Place, path string, info source.Info, point string, confined bool) (string, error) {
+	root := local.WithoutLinks(path)
 	if !info.Mode.IsDir() {
 		// The file keeps the name that it was given, even if that is a link.
-		root, confined = catalog.WithoutLinks(filepath.Dir(path)), false
+		root, confined = local.WithoutLinks(filepath.Dir(path)), false
 		path = filepath.Join(root, filepath.Base(path))
 	} else {
 		path = root
@@ -107,7 +107,7 @@ func fence(place *catalog.Place, path string, info catalog.Info, point string, c
 	if source.Within(root, point) {
 		return "", usageError{errors.New("the mount would hide its own source; choose a mount point beside it, or below it")}
 	}
-	place.FS = source.Local{Root: root, Confined: confined, Hidden: point}
+	place.FS = local.FS{Root: root, Confined: confined, Hidden: point}
 	return path, nil
 }
 

@@ -5,22 +5,30 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	pathpkg "path"
 	"path/filepath"
 	"strings"
 	"syscall"
 
 	"hcfs/catalog"
+	"hcfs/source"
+	"hcfs/source/local"
 )
 
 // places turns the paths and URIs of a command line into stores.
 type places struct{ remotes }
 
+// standardInput is the place of the argument "-".
+var standardInput = source.PipePlace(os.Stdin)
+
 // locate returns a store and an absolute path in it. As in Hadoop, a URI's path is not percent-decoded.
-func (p *places) locate(_ context.Context, arg string) (*catalog.Place, string, error) {
+func (p *places) locate(_ context.Context, arg string) (*source.Place, string, error) {
 	scheme, rest, isURI := strings.Cut(arg, ":/")
-	switch host, at, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/"); {
-	case isURI && isRemote(scheme):
+	host, at, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
+	_, isRemote := schemes[strings.ToLower(scheme)]
+	switch {
+	case isURI && isRemote:
 		return p.remotes.locate(arg)
 	case !isURI:
 	case strings.EqualFold(scheme, "file") && !strings.HasPrefix(rest, "/"):
@@ -31,7 +39,7 @@ func (p *places) locate(_ context.Context, arg string) (*catalog.Place, string, 
 		return nil, "", usagef("%s: hcfs reads local paths, and file://, hdfs://, s3:// and s3a:// URIs", redacted(arg))
 	}
 	at, err := absolute(arg)
-	return catalog.Disk(), at, err
+	return local.Place(), at, err
 }
 
 // absolute keeps the meaning that the kernel gives to .. after a link.
@@ -46,7 +54,7 @@ func absolute(path string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			dir = filepath.Join(catalog.WithoutLinks(cwd), dir)
+			dir = filepath.Join(local.WithoutLinks(cwd), dir)
 		}
 		path = dir + path[i+2:]
 	}
@@ -54,7 +62,7 @@ func absolute(path string) (string, error) {
 }
 
 // each calls do for every path that the arguments stand for. It reports failures and goes on.
-func (p *places) each(ctx context.Context, args []string, do func(place *catalog.Place, path string) error) (result error) {
+func (p *places) each(ctx context.Context, args []string, do func(place *source.Place, path string) error) (result error) {
 	fails := func(err error) bool {
 		if err != nil && !errors.Is(err, errClosedPipe) {
 			complain(err)
@@ -77,11 +85,11 @@ func (p *places) each(ctx context.Context, args []string, do func(place *catalog
 	return result
 }
 
-// expand treats an argument as a glob only if no file has that very name. Standard input has no place.
-func (p *places) expand(ctx context.Context, arg string) (*catalog.Place, []string, error) {
+// expand treats an argument as a glob only if no file has that very name.
+func (p *places) expand(ctx context.Context, arg string) (*source.Place, []string, error) {
 	switch arg {
 	case "-":
-		return nil, []string{""}, nil
+		return standardInput, []string{"standard input"}, nil
 	case "":
 		return nil, nil, usagef("a path is empty")
 	}
@@ -92,7 +100,7 @@ func (p *places) expand(ctx context.Context, arg string) (*catalog.Place, []stri
 	if strings.ContainsAny(arg, `*?[{\`) {
 		if _, err := place.FS.Stat(ctx, path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
 			pattern := path
-			if place.Prefix == "" {
+			if !place.Remote {
 				pattern = escapeWorkingDir(path, arg)
 			}
 			paths, err := catalog.Glob(ctx, place, pattern)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"hcfs/catalog"
+	"hcfs/source"
 	"hcfs/source/hdfs"
 	"hcfs/source/remote"
 	"hcfs/source/s3"
@@ -30,7 +30,7 @@ type remotes struct {
 
 	mu    sync.Mutex
 	cache *remote.Cache
-	known map[string]*catalog.Place
+	known map[string]*source.Place
 }
 
 func (r *remotes) addFlags(flags *pflag.FlagSet) {
@@ -46,47 +46,60 @@ func (r *remotes) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&r.hdfs.Principal, "principal", "", "the principal to log in as (default: the keytab's first)")
 }
 
-func isRemote(scheme string) bool {
-	scheme = strings.ToLower(scheme)
-	return scheme == "hdfs" || scheme == "s3" || scheme == "s3a"
+// A scheme is a kind of remote store, as a URI names it.
+type scheme struct {
+	needsBucket bool // the authority is a bucket's name, and cannot be left out
+	connect     func(r *remotes, authority string) remote.Store
 }
 
-// locate takes a URI for which isRemote holds. Hadoop's hdfs:/path is hdfs:///path.
-func (r *remotes) locate(uri string) (*catalog.Place, string, error) {
-	scheme, at, _ := strings.Cut(uri, ":")
-	scheme, authority := strings.ToLower(scheme), ""
+// schemes has a row for each store but the local disk.
+var schemes = map[string]scheme{
+	"hdfs": {connect: (*remotes).connectHDFS},
+	"s3":   {connect: (*remotes).connectS3, needsBucket: true},
+	"s3a":  {connect: (*remotes).connectS3, needsBucket: true},
+}
+
+func (r *remotes) connectS3(bucket string) remote.Store { return s3.New(bucket, r.s3) }
+
+func (r *remotes) connectHDFS(authority string) remote.Store {
+	opts := r.hdfs
+	opts.Silence = r.timeout / 6 // three replicas fit in one attempt
+	if opts.Keytab != "" {
+		// It is read again after a background mount has left its directory.
+		opts.Keytab, _ = filepath.Abs(opts.Keytab)
+	}
+	return hdfs.New(authority, opts)
+}
+
+// locate takes a URI with one of the schemes. Hadoop's hdfs:/path is hdfs:///path.
+func (r *remotes) locate(uri string) (*source.Place, string, error) {
+	name, at, _ := strings.Cut(uri, ":")
+	name, authority := strings.ToLower(name), ""
 	if rest, ok := strings.CutPrefix(at, "//"); ok {
 		authority, at, _ = strings.Cut(rest, "/")
 	}
 	switch {
 	case redacted(uri) != uri:
 		return nil, "", usagef("%s: a URI cannot hold a user or a secret; put them in the environment", redacted(uri))
-	case scheme != "hdfs" && (authority == "" || strings.ContainsAny(authority, ":?#")):
-		return nil, "", usagef("%s: write %s://BUCKET/KEY, and any endpoint in AWS_ENDPOINT_URL", uri, scheme)
+	case schemes[name].needsBucket && (authority == "" || strings.ContainsAny(authority, ":?#")):
+		return nil, "", usagef("%s: write %s://BUCKET/KEY, and any endpoint in AWS_ENDPOINT_URL", uri, name)
 	case r.timeout <= 0 || r.ttl < 0:
 		return nil, "", usagef("--remote-timeout has to be positive, and --remote-ttl cannot be negative")
 	}
-	return r.place(scheme, authority), path.Clean("/" + at), nil
+	return r.place(name, authority), path.Clean("/" + at), nil
 }
 
-func (r *remotes) place(scheme, authority string) *catalog.Place {
+func (r *remotes) place(scheme, authority string) *source.Place {
 	prefix := scheme + "://" + authority
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.known == nil {
-		r.cache, r.known = remote.NewCache(remoteMemory), map[string]*catalog.Place{}
+		r.cache, r.known = remote.NewCache(remoteMemory), map[string]*source.Place{}
 	}
 	if r.known[prefix] == nil {
-		var store remote.Store = s3.New(authority, r.s3)
-		if scheme == "hdfs" {
-			r.hdfs.Silence = r.timeout / 6 // three replicas fit in one attempt
-			if r.hdfs.Keytab != "" {       // it is read again after a background mount has left its directory
-				r.hdfs.Keytab, _ = filepath.Abs(r.hdfs.Keytab)
-			}
-			store = hdfs.New(authority, r.hdfs)
-		}
+		store := schemes[scheme].connect(r, authority)
 		files := remote.New(store, remote.Options{Name: prefix, Timeout: r.timeout, Believe: r.ttl / 2, Cache: r.cache})
-		r.known[prefix] = &catalog.Place{FS: files, Prefix: prefix, Freshness: r.ttl / 2}
+		r.known[prefix] = &source.Place{FS: files, Prefix: prefix, Remote: true, Freshness: r.ttl / 2}
 	}
 	return r.known[prefix]
 }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"hcfs/catalog"
+	"hcfs/detect"
+	"hcfs/source"
 	"hcfs/table"
 )
 
@@ -58,8 +60,8 @@ a quoted glob, a URI, a name that a mount answers to, or - for standard input.`,
 	return cmd
 }
 
-func (f textFlags) parse(cmd *cobra.Command) (form catalog.Form, q table.Query, err error) {
-	forms := map[string]catalog.Form{"": catalog.Default, "csv": catalog.CSV, "tsv": catalog.TSV, "jsonl": catalog.JSONL, "values": catalog.Values}
+func (f textFlags) parse(cmd *cobra.Command) (form detect.Form, q table.Query, err error) {
+	forms := map[string]detect.Form{"": detect.Default, "csv": detect.CSV, "tsv": detect.TSV, "jsonl": detect.JSONL, "values": detect.Values}
 	form, ok := forms[strings.ToLower(f.format)]
 	if q = f.query; !ok {
 		return form, q, usagef("--format is csv, tsv, jsonl or values, not %q", f.format)
@@ -97,22 +99,22 @@ func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
 		length = int64(flags.length)
 	}
 	widenPipe(os.Stdout)
-	return a.places.each(ctx, args, func(place *catalog.Place, path string) error {
+	return a.places.each(ctx, args, func(place *source.Place, path string) error {
 		f, err := a.openText(ctx, place, path, form, q)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
 		if flags.offset > 0 || cmd.Flags().Changed("length") {
-			return f.StreamRange(ctx, min(int64(flags.offset), math.MaxInt64/2), length, writeStdout)
+			return catalog.StreamRange(ctx, f, min(int64(flags.offset), math.MaxInt64/2), length, writeStdout)
 		}
 		return f.Stream(ctx, writeStdout)
 	})
 }
 
-func (a *app) openText(ctx context.Context, place *catalog.Place, path string, form catalog.Form, q table.Query) (*catalog.File, error) {
+func (a *app) openText(ctx context.Context, place *source.Place, path string, form detect.Form, q table.Query) (catalog.File, error) {
 	in := os.Stdin
-	if place != nil {
+	if place != standardInput {
 		// A shell's <(...) is a path, but of a pipe.
 		info, err := place.FS.Stat(ctx, path)
 		if err != nil || info.Mode&os.ModeNamedPipe == 0 {

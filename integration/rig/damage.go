@@ -6,7 +6,9 @@ import (
 	"hash/crc32"
 	"os"
 	"slices"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // Flip returns data with one bit changed.
@@ -26,11 +28,20 @@ func HadoopCRC(data []byte) []byte {
 	return crc
 }
 
-// Overwrite changes a file's bytes but not its time, as a failing disk would.
-func Overwrite(t testing.TB, path string, data []byte) {
+// Rotting makes a file in memory, and returns its path and its bytes. Changing
+// those changes the file but none of its times, as a failing disk would.
+func Rotting(t testing.TB, name string, data []byte) (path string, mapped []byte) {
 	t.Helper()
-	info, err := os.Stat(path)
+	dir, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // a disk would write the pages back, and then notice the next change
+	Need(t, err == nil, "/dev/shm")
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	f, err := os.OpenFile(Write(t, dir, name, data), os.O_RDWR, 0)
 	Must(t, err)
-	Must(t, os.WriteFile(path, data, 0))
-	Must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	defer f.Close()
+	mapped, err = syscall.Mmap(int(f.Fd()), 0, len(data), syscall.PROT_WRITE, syscall.MAP_SHARED)
+	Must(t, err)
+	t.Cleanup(func() { _ = syscall.Munmap(mapped) })
+	copy(mapped, data) // only the first write to a page sets the times
+	time.Sleep(100 * time.Millisecond)
+	return f.Name(), mapped
 }

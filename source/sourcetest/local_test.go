@@ -3,15 +3,15 @@ package sourcetest
 import (
 	"testing"
 
-	"hcfs/source"
+	"hcfs/source/local"
 )
 
 func TestLocal(t *testing.T) {
-	Run(t, source.Local{}, t.TempDir())
-	RunMany(t, source.Local{}, t.TempDir())
+	Run(t, local.FS{}, t.TempDir())
+	RunMany(t, local.FS{}, t.TempDir())
 }
 
 func TestLocalFenced(t *testing.T) {
-	root := source.WithoutLinks(t.TempDir())
-	Run(t, source.Local{Root: root, Confined: true}, root)
+	root := local.WithoutLinks(t.TempDir())
+	Run(t, local.FS{Root: root, Confined: true}, root)
 }

@@ -1,0 +1,130 @@
+// Package hive says which files make a Hive table, from its directory alone.
+//
+//	sales/
+//	  _SUCCESS, _temporary/...                  litter
+//	  region=north/000000_0                     a part with one partition value
+//	  region=south/base_0000005/bucket_00000    with the deltas beside it, one part; see package acid
+package hive
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"hcfs/dataset"
+	"hcfs/dataset/acid"
+	"hcfs/source"
+	"hcfs/table"
+)
+
+// List finds the parts of the table in dir, an absolute path in place, in byte order of
+// their paths. It looks through fsys, which is place's store as the caller sees it, and
+// does not list the partitions that q rules out.
+func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, q table.Query) (*dataset.Snapshot, error) {
+	dir = path.Clean(dir)
+	w := newWalker(ctx, place, fsys)
+	defer w.cancel(nil)
+	w.query = q
+	w.checkAncestors(dir)
+	root := &directory{path: dir}
+	if err := w.walk(root); err != nil {
+		return nil, err
+	}
+	s := &dataset.Snapshot{URI: place.Prefix + dir, Parts: w.appendAll(nil, root)}
+	slices.SortFunc(s.Parts, compareParts)
+	shown, ruledOut := s.Parts, slices.Sorted(maps.Keys(w.ruledOut))
+	if len(shown) == 0 && len(ruledOut) > 0 {
+		w.query, w.shallow = table.Query{}, true
+		var err error
+		if shown, err = w.firstPart(&directory{path: dir}); err != nil {
+			return nil, err
+		}
+		if len(shown) > 0 {
+			s.Sample = &shown[0]
+		}
+	}
+	// A key stays a column even if only stray files outside the partitions are left.
+	s.Keys = table.JoinNames(keysOf(shown), ruledOut)
+	return s, nil
+}
+
+func keysOf(parts []dataset.Part) (keys []string) {
+	var previous []table.Constant
+	for _, part := range parts {
+		if !slices.EqualFunc(part.Partition, previous, func(a, b table.Constant) bool { return a.Name == b.Name }) {
+			previous = part.Partition
+			keys = table.JoinNames(keys, table.ConstantNames(previous))
+		}
+	}
+	return keys
+}
+
+func compareParts(a, b dataset.Part) int { return strings.Compare(sortKey(a), sortKey(b)) }
+
+// sortKey puts an ACID directory where its files would be.
+func sortKey(p dataset.Part) string {
+	if p.Open != nil {
+		return p.URI + "/"
+	}
+	return p.URI
+}
+
+// firstPart returns the first part at or below d, or none, listing no more than it must.
+func (w *walker) firstPart(d *directory) ([]dataset.Part, error) {
+	if err := w.walk(d); err != nil {
+		return nil, err
+	}
+	parts := w.appendOwn(nil, d)
+	for _, child := range d.children {
+		if child.merged {
+			continue
+		}
+		below, err := w.firstPart(child)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, below...)
+		if len(below) > 0 {
+			break
+		}
+	}
+	if len(parts) == 0 {
+		return nil, nil
+	}
+	return []dataset.Part{slices.MinFunc(parts, compareParts)}, nil
+}
+
+func (w *walker) appendAll(parts []dataset.Part, d *directory) []dataset.Part {
+	parts = w.appendOwn(parts, d)
+	for _, child := range d.children {
+		if !child.merged {
+			parts = w.appendAll(parts, child)
+		}
+	}
+	return parts
+}
+
+// appendOwn appends the parts made of d's files and those of its merged children.
+func (w *walker) appendOwn(parts []dataset.Part, d *directory) []dataset.Part {
+	files := d.ownFiles()
+	if merged, ok := acid.Part(files); ok {
+		merged.URI, merged.Partition = w.place.Prefix+d.path, d.partition
+		return append(parts, merged)
+	}
+	for _, f := range files {
+		parts = append(parts, dataset.Part{URI: f.String(), Partition: d.partition, Files: []*dataset.File{f.File}})
+	}
+	return parts
+}
+
+func (d *directory) ownFiles() []acid.File {
+	files := slices.DeleteFunc(d.files, func(f acid.File) bool { return f.File == nil })
+	for _, child := range d.children {
+		if child.merged {
+			files = append(files, child.ownFiles()...)
+		}
+	}
+	return files
+}

@@ -1,0 +1,67 @@
+package hive
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"hcfs/dataset/acid"
+	"hcfs/source"
+)
+
+// dropObsolete leaves an ACID directory only its live children, and returns its live files.
+func (w *walker) dropObsolete(ctx context.Context, d *directory, entries []source.Entry, files []int32) ([]int32, error) {
+	var writes []*acid.Write
+	for _, child := range d.children {
+		if parsed, ok := acid.ParseWrite(child.path); ok {
+			child.write, writes = parsed, append(writes, parsed)
+		}
+	}
+	d.isACID = len(writes) > 0
+	if !d.isACID {
+		return files, nil
+	}
+	var originals []string
+	for _, i := range files {
+		originals = append(originals, entries[i].Name)
+	}
+	live, hasBase, err := acid.Live(writes, originals, func(dir string) ([]string, bool, error) { return w.listWrite(ctx, dir) })
+	if err != nil {
+		return nil, err
+	}
+	d.children = slices.DeleteFunc(d.children, func(child *directory) bool {
+		if child.write != nil {
+			return !live[child.write]
+		}
+		_, isPartition := parsePartition(path.Base(child.path))
+		return hasBase && !isPartition
+	})
+	if hasBase {
+		return nil, nil
+	}
+	return files, nil
+}
+
+// listWrite is an acid.Lister. An empty file is one that a job has only just made.
+func (w *walker) listWrite(ctx context.Context, dir string) (names []string, writing bool, err error) {
+	entries, err := w.fsys.List(ctx, dir)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, e := range entries {
+		writing = writing || isStaging(e.Name)
+		if isLitter(e.Name, false) {
+			continue
+		}
+		info, err := w.infoOf(ctx, dir, e)
+		if err != nil {
+			return nil, false, err
+		}
+		if info.Size == 0 && !info.Mode.IsDir() {
+			writing = true
+		} else {
+			names = append(names, e.Name)
+		}
+	}
+	return names, writing, nil
+}
