@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -124,4 +126,22 @@ func TestATruncationIsNoAppend(t *testing.T) {
 			t.Errorf("after %s: %v", step, err)
 		}
 	}
+}
+
+// A streaming writer keeps a bucket open, and the file beside it that says how much of it is whole.
+func TestStreamedRowsShow(t *testing.T) {
+	l, h := onHDFS(t), rig.New(t)
+	table := filepath.Join(rig.Repo(), "hive", "testdata", "hive3")
+	l.upload("t", table)
+	client, err := hdfs.New("")
+	rig.Must(t, err)
+	defer client.Close()
+	for _, name := range []string{"delta_0000005_0000009/bucket_00000", "delta_0000005_0000009/bucket_00000_flush_length"} {
+		data, err := os.ReadFile(filepath.Join(table, name))
+		rig.Must(t, err)
+		rig.Must(t, client.Remove(l.path("t/"+name)))
+		l.command("flush", "t/"+name, data[:3])
+		l.command("flush", "t/"+name, data[3:])
+	}
+	same(t, "the table", []byte(h.Output("text", l.uri("t"))), []byte(h.Output("text", table)))
 }

@@ -45,7 +45,7 @@ func newMemory(latency time.Duration, budget int64) (*memory, *FS) {
 	return m, New(m, Options{Name: "mem://", Timeout: timeout, Believe: believe, Cache: NewCache(budget)})
 }
 
-// answer returns with the lock held, unless it fails.
+// answer counts a request, and delays it or fails it.
 func (m *memory) answer(ctx context.Context) error {
 	m.mu.Lock()
 	m.requests++
@@ -53,11 +53,8 @@ func (m *memory) answer(ctx context.Context) error {
 	m.mu.Unlock()
 	time.Sleep(m.latency)
 	if fault != nil {
-		if err := fault(ctx, request); err != nil {
-			return err
-		}
+		return fault(ctx, request)
 	}
-	m.mu.Lock()
 	return nil
 }
 
@@ -65,6 +62,7 @@ func (m *memory) Stat(ctx context.Context, name string) (source.Info, error) {
 	if err := m.answer(ctx); err != nil {
 		return source.Info{}, err
 	}
+	m.mu.Lock()
 	defer m.mu.Unlock()
 	if info, ok := m.infos[name]; ok {
 		return info, nil
@@ -76,6 +74,7 @@ func (m *memory) List(ctx context.Context, dir, after string) (page []source.Ent
 	if err := m.answer(ctx); err != nil {
 		return nil, "", err
 	}
+	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.infos[dir].Mode.IsDir() {
 		return nil, "", Final(fs.ErrNotExist)
@@ -96,6 +95,7 @@ func (m *memory) Read(ctx context.Context, name string, info source.Info, p []by
 	if err := m.answer(ctx); err != nil {
 		return err
 	}
+	m.mu.Lock()
 	now, data := m.infos[name], m.data[name]
 	if m.cutAt > 0 && len(p) > m.cutAt {
 		p = p[:m.cutAt]
@@ -118,6 +118,7 @@ func (m *memory) Put(ctx context.Context, name string, body io.ReaderAt, size in
 	} else if err := m.answer(ctx); err != nil {
 		return err
 	}
+	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.store(name, data)
 	return nil
