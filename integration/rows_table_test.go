@@ -31,14 +31,14 @@ func openSequenceTable(ctx context.Context, src source.File, _ *cache.Cache) (ta
 }
 
 // openTableFile opens a file of the repository in the format that its suffix names.
-func openTableFile(t *testing.T, name string) table.Table {
+func openTableFile(t *testing.T, name string, budget int64) table.Table {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(rig.Repo(), name))
 	rig.Must(t, err)
 	open := map[string]func(context.Context, source.File, *cache.Cache) (table.Table, error){
 		".orc": orc.Open, ".parquet": parquet.Open, ".avro": avro.Open, ".seq": openSequenceTable,
 	}[filepath.Ext(name)]
-	tbl, err := open(t.Context(), source.Bytes(data), cache.New(64<<20))
+	tbl, err := open(t.Context(), source.Bytes(data), cache.New(budget))
 	rig.Must(t, err)
 	return tbl
 }
@@ -75,7 +75,7 @@ func firstColumn(b *table.Batch) (values []int64) {
 
 func TestFieldIDs(t *testing.T) {
 	for _, suffix := range []string{"orc", "parquet", "avro"} {
-		fields := openTableFile(t, "integration/testdata/field_ids."+suffix).Fields()
+		fields := openTableFile(t, "integration/testdata/field_ids."+suffix, 64<<20).Fields()
 		var got string
 		for _, f := range slices.Concat(fields, fields[1].Type.Fields) {
 			if f.ID != nil {
@@ -90,7 +90,7 @@ func TestFieldIDs(t *testing.T) {
 
 func TestSummaryAndPositionsUnderPruning(t *testing.T) {
 	for _, name := range []string{"orc/testdata/sorted_java_utc_lz4.orc", "parquet/testdata/sorted_spark.parquet"} {
-		tbl := openTableFile(t, name)
+		tbl := openTableFile(t, name, 64<<20)
 		var all []int64
 		visitBatches(t, tbl.Scan([]int{0}, nil), format.Point{}, func(b *table.Batch) { all = append(all, firstColumn(b)...) })
 		summary, err := tbl.Summary(t.Context())
@@ -119,7 +119,7 @@ func TestSummaryAndPositionsUnderPruning(t *testing.T) {
 
 func TestPositionsWithoutARowIndex(t *testing.T) {
 	for _, name := range []string{"avro/testdata/avro_null.avro", "seqfile/testdata/appended-block.seq"} {
-		dec, rows := openTableFile(t, name).Scan(nil, nil), int64(0)
+		dec, rows := openTableFile(t, name, 64<<20).Scan(nil, nil), int64(0)
 		points := visitBatches(t, dec, format.Point{}, func(b *table.Batch) {
 			if b.Position != (table.Position{Row: rows, Known: true}) {
 				t.Errorf("%s: row %d is at %+v", name, rows, b.Position)

@@ -45,7 +45,7 @@ func parseStatistics(raw []byte) statistics {
 func (f *file) chunkStats(l *leaf, ch *chunk) (stats table.Stats) {
 	s := parseStatistics(ch.stats)
 	switch {
-	case s.truncated:
+	case s.truncated || !f.trustsNaNs(l):
 	case s.min != nil && s.max != nil && f.trustsOrder(l):
 		stats.Bounds = l.bounds(s.min, s.max)
 	case l.signed():
@@ -70,7 +70,7 @@ func (f *file) trustsOrder(l *leaf) bool {
 		order = int(f.orders[l.index])
 	}
 	switch {
-	case l.unsorted:
+	case l.unsorted || !f.trustsNaNs(l):
 		return false
 	case order != typeOrder:
 		return l.signed() && (order == 0 || order == totalOrder)
@@ -81,12 +81,26 @@ func (f *file) trustsOrder(l *leaf) bool {
 		// It compared all as signed before 1.3, and the bytes of decimals for as long as it had this name.
 		return l.kind != table.Decimal && version >= "1.3"
 	}
-	if version, ok := strings.CutPrefix(f.createdBy, "parquet-mr version "); ok {
-		// Before 1.10 it compared all as signed, and before 1.8 kept bounds in buffers that it reused.
-		minor, isOne := strings.CutPrefix(version, "1.")
-		return !isOne || strings.IndexByte(minor, '.') > 1
+	// Before 1.10 it compared all as signed, and before 1.8 kept bounds in buffers that it reused.
+	return !f.isOldJava()
+}
+
+// isOldJava reports whether the writer is parquet-mr before 1.10.
+func (f *file) isOldJava() bool {
+	minor, isOne := strings.CutPrefix(f.createdBy, "parquet-mr version 1.")
+	return isOne && strings.IndexByte(minor, '.') <= 1
+}
+
+// trustsNaNs reports whether a NaN cannot have spoilt l's bounds unseen. A writer
+// that compares with < keeps NaN as both bounds of a page that starts with one.
+// It then passes over that page as it joins the chunk's bounds, which look sound
+// (PARQUET-1222). Several writers have done so, so only those known not to are trusted.
+func (f *file) trustsNaNs(l *leaf) bool {
+	if l.kind != table.Float32 && l.kind != table.Float64 {
+		return true
 	}
-	return true
+	writer, _, hasVersion := strings.Cut(f.createdBy, " version ")
+	return writer == "parquet-mr" && hasVersion && !f.isOldJava() || writer == "parquet-cpp-arrow" || writer == "DuckDB"
 }
 
 // bounds decodes a least and a greatest value, or returns nil if they are of no use.
