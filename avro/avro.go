@@ -28,6 +28,7 @@ type file struct {
 	header
 	schema *schema
 	src    source.File
+	cache  *cache.Cache
 	start  int64 // of the first block
 }
 
@@ -43,7 +44,7 @@ func Open(ctx context.Context, src source.File, c *cache.Cache) (table.Table, er
 	if err != nil {
 		return nil, err
 	}
-	return &file{h, s, src, w.Offset()}, nil
+	return &file{h, s, src, c, w.Offset()}, nil
 }
 
 func (f *file) Fields() []table.Field { return f.schema.root.typ.Fields }

@@ -43,19 +43,37 @@ func newScan(f *file, fields []int) *scan {
 
 func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 	return func(yield func(format.Point) bool) {
+		checked := false
 		for off := range container.BlockMarkers(ctx, s.src, s.sync[:], s.start, container.Stride(s.decompress != nil)) {
-			if off += container.SyncSize; off == s.src.Size() || !yield(format.Point{Pos: off}) {
+			off += container.SyncSize
+			if off == s.src.Size() || !checked && !s.hasSmallBlocks(ctx) {
+				return
+			}
+			checked = true
+			if !yield(format.Point{Pos: off}) {
 				return
 			}
 		}
 	}
 }
 
+// hasSmallBlocks reports whether every core can hold a block, going by the first.
+// Only decompressing a block tells its size.
+func (s *scan) hasSmallBlocks(ctx context.Context) bool {
+	c := s.newCursor(ctx, s.start)
+	defer c.Close()
+	return c.readBlock(format.Limit{Max: container.CursorShare(s.cache)}) == nil
+}
+
+func (s *scan) newCursor(ctx context.Context, off int64) *cursor {
+	return &cursor{scan: s, w: source.NewWindow(ctx, s.src, off), scratch: scratches.Get().(*scratch)}
+}
+
 func (s *scan) Open(ctx context.Context, from format.Point) (format.Cursor[*table.Batch], error) {
 	if from.Pos != 0 && from.Pos < s.start || from.Pos > s.src.Size() || len(from.State) > 0 {
 		return nil, format.Corruptf(format.NoOffset, "seek point %d is not one of this file's", from.Pos)
 	}
-	c := &cursor{scan: s, w: source.NewWindow(ctx, s.src, max(from.Pos, s.start)), scratch: scratches.Get().(*scratch)}
+	c := s.newCursor(ctx, max(from.Pos, s.start))
 	c.next.Known = from.Pos <= s.start
 	c.columns = slices.Grow(c.columns[:0], len(s.wanted))[:len(s.wanted)]
 	return c, nil
@@ -83,7 +101,7 @@ type cursor struct {
 
 func (c *cursor) Next() (*table.Batch, error) {
 	if c.err == nil && c.left == 0 {
-		c.err = c.readBlock()
+		c.err = c.readBlock(format.BlockSize)
 	}
 	if c.err == nil {
 		c.err = c.readBatch()
@@ -94,10 +112,14 @@ func (c *cursor) Next() (*table.Batch, error) {
 	return &c.batch, nil
 }
 
-func (c *cursor) readBlock() error {
+// readBlock fails if the block passes the limit, stored or plain.
+func (c *cursor) readBlock(limit format.Limit) error {
 	off := c.w.Offset()
 	rows, size, err := readBlockHead(c.w)
 	if err != nil {
+		return err
+	}
+	if err := limit.Check(off, size); err != nil {
 		return err
 	}
 	data, err := c.takeSynced(c.w, size)
@@ -105,12 +127,13 @@ func (c *cursor) readBlock() error {
 		return err
 	}
 	if c.decompress != nil && size > 0 {
-		if data, err = c.decompress(c.plain[:0], data, int(format.BlockSize.Max)); err != nil {
+		if data, err = c.decompress(c.plain[:0], data, int(limit.Max)); err != nil {
 			return format.At(off, err)
 		}
 		c.plain = data
 	}
 	c.block, c.left = decoder{data: data, srcOff: off, hybrid: c.hybrid}, rows
+	c.peak = max(c.peak, len(data))
 	return nil
 }
 
@@ -121,7 +144,7 @@ func (c *cursor) readBatch() error {
 	for most, end := int(min(c.left, batchRows)), d.at+batchBytes; rows < most && d.at < end && d.values < batchValues && d.err == nil; rows++ {
 		d.read(c.row, c.columns)
 	}
-	c.peak = max(c.peak, len(d.data), d.values)
+	c.peak = max(c.peak, d.values)
 	if c.left -= int64(rows); c.left == 0 && d.at < len(d.data) {
 		d.corrupt("a block has %d bytes after its last row", int64(len(d.data)-d.at))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hcfs/format"
+	"hcfs/format/container"
 	"hcfs/table"
 )
 
@@ -33,19 +34,20 @@ func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 	return func(yield func(format.Point) bool) {
 		r := reader{ctx: ctx, file: s.file}
 		defer r.close()
-		columns := float64(s.countColumns())
+		columns, strings := float64(max(len(s.wantedColumns()), 1)), s.stringColumns()
 		text := 0.0
 		for row := int64(0); ctx.Err() == nil; {
 			first, err := s.nextKept(&r, row)
 			if err != nil || first == s.rows {
 				return
 			}
-			if text >= splitText {
-				if text = 0; !yield(format.Point{Pos: first}) {
+			info := &s.stripes[s.stripeAt(first)]
+			if text >= splitText && s.hasRoomToSplit(&r, strings, info, first) {
+				text = 0
+				if !yield(format.Point{Pos: first}) {
 					return
 				}
 			}
-			info := &s.stripes[s.stripeAt(first)]
 			_, _, row = s.groupAt(info, first)
 			// A guess: a value's text is three times its stored size, and never very short.
 			stored := float64(info.streams.size()) / float64(info.endRow-info.firstRow) / float64(len(s.nodes))
@@ -54,17 +56,62 @@ func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 	}
 }
 
-// countColumns counts the columns in the wanted fields, and at least one.
-func (s *scan) countColumns() int {
-	n := 0
+// wantedColumns returns the numbers of all columns in the wanted fields.
+func (s *scan) wantedColumns() (columns []int) {
 	for _, field := range s.wanted {
 		end := len(s.nodes)
 		if field+1 < len(s.columns) {
 			end = s.columns[field+1]
 		}
-		n += end - s.columns[field]
+		for column := s.columns[field]; column < end; column++ {
+			columns = append(columns, column)
+		}
 	}
-	return max(n, 1)
+	return columns
+}
+
+// A stringColumn is what the file's statistics say of a column's strings.
+type stringColumn struct {
+	id           int
+	count, bytes float64
+}
+
+func (s *scan) stringColumns() (columns []stringColumn) {
+	all := repeated(s.footer, footerStatistics)
+	for _, id := range s.wantedColumns() {
+		if id < len(all) && s.nodes[id].Kind == table.String {
+			count, bytes := stringTotals(all[id])
+			columns = append(columns, stringColumn{id, float64(max(count, 1)), float64(bytes)})
+		}
+	}
+	return columns
+}
+
+// hasRoomToSplit reports whether the dictionaries fit in memory if another cursor
+// starts at a row. Cursors in one stripe share them, but at a stripe's start each has its own.
+func (s *scan) hasRoomToSplit(r *reader, strings []stringColumn, info *stripeInfo, row int64) bool {
+	room := float64(s.cache.Budget() / 2)
+	if row == info.firstRow {
+		room = float64(container.CursorShare(s.cache))
+	}
+	var size float64
+	for _, c := range strings {
+		size += c.bytes * float64(info.endRow-info.firstRow) / float64(s.rows)
+	}
+	if size <= room {
+		return true // even if no string repeats
+	}
+	stripe, err := r.stripe(info)
+	if err != nil {
+		return true // a cursor reports it
+	}
+	size = 0
+	for _, c := range strings {
+		if l := &stripe.layouts[c.id]; l.dictionary {
+			size += float64(l.dictionarySize) * c.bytes / c.count
+		}
+	}
+	return size <= room
 }
 
 // nextKept returns the first row, from the start of a group on, that is not

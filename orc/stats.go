@@ -142,13 +142,22 @@ func (f *file) floatBounds(data []byte, kind table.Kind) *table.Column {
 	a, b, ok := pair(data, 1)
 	lo, hi := math.Float64frombits(a.value), math.Float64frombits(b.value)
 	sum, summed := lookup(data, 3, 0)
-	if ok = ok && lo <= hi; !ok || math.IsNaN(math.Float64frombits(sum.value)) || !summed && f.writer <= writerCPP {
+	mayBeFrozen := math.IsNaN(math.Float64frombits(sum.value)) || !summed && f.writer <= writerCPP
+	if !ok || !(lo <= hi) || mayBeFrozen {
 		return nil
 	}
 	if kind == table.Float32 { // C++ takes the bounds before it narrows the values
 		lo, hi = float64(float32(lo)), float64(float32(hi))
 	}
 	return &table.Column{Floats: []float64{lo, hi}}
+}
+
+// stringTotals returns how many strings a column has, and the sum of their lengths.
+func stringTotals(statistics []byte) (count, length int64) {
+	values, _ := lookup(statistics, 1, 0)
+	part, _ := lookup(statistics, 4, 0)
+	sum, _ := lookup(part.bytes, 3, 0)
+	return int64(values.value), protowire.DecodeZigZag(sum.value)
 }
 
 // stringBounds leaves out bounds that were cut short, which have other field

@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"errors"
 	"slices"
 
 	"hcfs/cache"
@@ -58,9 +59,7 @@ func (c *column) readStrings(s slots, out *table.Column) error {
 
 func (c *column) readCodes(s slots, out *table.Column) (err error) {
 	if c.dict == nil {
-		// A dictionary of empty strings has no bytes, but always has lengths.
-		at := c.layout.streams[streamLength].off
-		if c.dict, err = load(&c.cur.reader, at, keyDictionary, c.readDictionary); err != nil {
+		if c.dict, err = c.loadDictionary(); err != nil {
 			return err
 		}
 	}
@@ -110,7 +109,24 @@ func (c *column) dictionaryRanges() []source.Range {
 	return ranges
 }
 
-func (c *column) readDictionary() (*dictionary, error) {
+// loadDictionary shares the dictionary with other cursors, unless both it and its file are tiny.
+func (c *column) loadDictionary() (*dictionary, error) {
+	r := &c.cur.reader
+	if r.tiny() {
+		dict, err := c.readDictionary(batchBudget)
+		if !errors.Is(err, errOverBudget) {
+			return dict, err
+		}
+	}
+	// A dictionary of empty strings has no bytes, but always has lengths.
+	key := r.key(c.layout.streams[streamLength].off, keyDictionary)
+	return cache.Share(r.ctx, r.cache, key, cache.Long, func() (*dictionary, error) {
+		return c.readDictionary(format.DictionarySize.Max)
+	})
+}
+
+// readDictionary returns errOverBudget if the entries have more than budget bytes.
+func (c *column) readDictionary(budget int64) (*dictionary, error) {
 	r, d, n := &c.cur.reader, &c.extra, int(c.layout.dictionarySize)
 	at := c.layout.streams[streamLength]
 	if err := format.DictionarySize.Check(at.off, 4*int64(n)); err != nil {
@@ -136,6 +152,8 @@ func (c *column) readDictionary() (*dictionary, error) {
 			return nil, err
 		} else if err := format.DictionarySize.Check(at.off, total); err != nil {
 			return nil, err
+		} else if total > budget {
+			return nil, errOverBudget
 		}
 		dict.long = dict.long || slices.Max(lengths) > shortEntry
 		done += len(lengths)

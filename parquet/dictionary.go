@@ -8,9 +8,13 @@ import (
 	"hcfs/table"
 )
 
-// ownSlots is the size up to which a chunk's dictionary is decoded into its
-// reader's own memory, where it costs no allocation.
-const ownSlots = 2048
+// A dictionary of up to ownBytes, in a chunk of up to ownSlots values, is decoded
+// into its reader's own memory, where it costs no allocation. Any other is decoded
+// once for all cursors, and counts against the cache.
+const (
+	ownSlots = 2048
+	ownBytes = 64 << 10
+)
 
 // A dictionary is a chunk's dictionary page, decoded.
 type dictionary struct {
@@ -32,26 +36,36 @@ func (d *dictionary) Size() int {
 }
 
 func (r *reader) loadDictionary() (err error) {
-	switch {
-	case r.dict != nil:
-	case r.chunk.slots <= ownSlots:
-		r.dict = &r.ownDict
-		err = r.decodeDictionary(r.dict)
-	default:
-		// The leaf is part of the key in case two chunks claim the page.
-		key := r.file.key(r.chunk.start, keyDictionary-int64(r.leaf.index))
-		r.dict, err = cache.Share(r.ctx, r.file.cache, key, cache.Brief, func() (*dictionary, error) {
-			r.cursor.prefetchDictionaries()
-			d := new(dictionary)
-			if err := r.decodeDictionary(d); err != nil {
-				return nil, err
-			}
-			if int64(d.n) <= r.chunk.slots/2 {
-				d.share(r.leaf)
-			}
-			return d, nil
-		})
+	if r.dict != nil {
+		return nil
 	}
+	if r.chunk.slots <= ownSlots {
+		h, err := r.header(r.chunk.start)
+		if err != nil {
+			return err
+		}
+		if h.plain <= ownBytes {
+			r.dict = &r.ownDict
+			return r.decodeDictionary(r.dict)
+		}
+	}
+	stay := cache.Brief
+	if r.crowds(r.chunk.plainOf(r.chunk.dataStart - r.chunk.start)) {
+		stay = cache.Long
+	}
+	// The leaf is part of the key in case two chunks claim the page.
+	key := r.file.key(r.chunk.start, keyDictionary-int64(r.leaf.index))
+	r.dict, err = cache.Share(r.ctx, r.file.cache, key, stay, func() (*dictionary, error) {
+		r.cursor.prefetchDictionaries()
+		d := new(dictionary)
+		if err := r.decodeDictionary(d); err != nil {
+			return nil, err
+		}
+		if int64(d.n) <= r.chunk.slots/2 {
+			d.share(r.leaf)
+		}
+		return d, nil
+	})
 	return err
 }
 

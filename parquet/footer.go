@@ -43,6 +43,11 @@ type chunk struct {
 	offsetIndex, columnIndex source.Range
 }
 
+// plainOf guesses what some of the chunk's stored bytes decompress to.
+func (c *chunk) plainOf(stored int64) float64 {
+	return float64(stored) * float64(c.plainSize) / float64(c.end-c.start)
+}
+
 // parseFooter reads the footer, which lies at off, and returns the schema's elements.
 func (f *footer) parseFooter(raw []byte, off int64) (elements []element, err error) {
 	t := newThrift(raw)

@@ -106,20 +106,24 @@ func (p *pager) nextData(off int64) (h header, ok bool, err error) {
 
 // page returns a page's plain bytes and their padding, for the caller to release.
 func (p *pager) page(h *header) (*cache.Buffer, error) {
-	if h.plain < smallPage || p.file.small() {
+	if h.plain < smallPage || p.file.small() && h.plain <= smallFile {
 		return p.decompress(h)
 	}
 	c, key := p.file.cache, p.file.key(h.off, keyPage)
 	load := func() (*cache.Buffer, error) { return p.decompress(h) }
-	// DuckDB writes a chunk as one page. If the other columns' pages are like
-	// this one, they may not all fit the cache's share for chunks, and every
-	// split would decompress them again.
-	const roomyShare = 10
-	together := p.scanSize * float64(h.plain) / float64(max(p.chunk.plainSize, h.plain))
-	if h.stored >= largePage && together > float64(c.Budget()/roomyShare) {
+	if h.plain >= largePage && p.crowds(float64(h.plain)) {
 		return cache.Load(p.ctx, c, key, load)
 	}
 	return c.Chunk(p.ctx, key, load)
+}
+
+// crowds reports whether a page of this plain size, with pages like it in the
+// other columns, may not fit the cache's share for chunks. Every split would
+// then decompress them again. DuckDB, for one, writes a chunk as one page.
+func (p *pager) crowds(plain float64) bool {
+	const roomyShare = 10
+	together := p.scanSize * plain / max(float64(p.chunk.plainSize), plain, 1)
+	return together > float64(p.file.cache.Budget()/roomyShare)
 }
 
 func (p *pager) decompress(h *header) (*cache.Buffer, error) {

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"hcfs/format"
+	"hcfs/format/container"
 	"hcfs/source"
 )
 
@@ -21,18 +22,28 @@ func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 				return
 			}
 			step, rowText := s.step(g), s.rowText(g)
+			// Until its pages are known, all of the group may be in memory at once.
+			tooLarge := s.plainSize(g) > float64(container.CursorShare(s.cache))
 			for _, r := range live {
 				for row := r.start; row < r.end && ctx.Err() == nil; {
 					end := min(row+step-row%step, r.end)
 					text += float64(end-row) * rowText
-					if row = end; text < s.splitText/2 || g.first+row == s.rows {
+					row = end
+					if text < s.splitText/2 || g.first+row == s.rows {
 						continue
 					}
 					state, ok := f.state(g, row)
-					if ok && state != nil && f.tooLargeToShare() {
+					if !ok {
+						return
+					}
+					if state != nil {
+						tooLarge = f.tooLargeToShare()
+					}
+					// A split at the group's end is left out too, or each core would hold a group's pages.
+					if tooLarge {
 						continue
 					}
-					if !ok || !yield(format.Point{Pos: g.first + row, State: state}) {
+					if !yield(format.Point{Pos: g.first + row, State: state}) {
 						return
 					}
 					text = 0
@@ -113,13 +124,13 @@ func (f *pageFinder) state(g *rowGroup, row int64) (state []byte, ok bool) {
 	return state, true
 }
 
-// tooLargeToShare reports whether the current pages would crowd one another
-// out of the cache, so that a split among them costs more than it gains.
+// tooLargeToShare reports whether the dictionaries and current pages would crowd
+// one another out of the cache, so that a split among them costs more than it gains.
 func (f *pageFinder) tooLargeToShare() bool {
 	size := 0.0
 	for i := range f.walkers {
 		w := &f.walkers[i]
-		size += float64(w.here.size) * float64(w.chunk.plainSize) / float64(w.chunk.end-w.chunk.start)
+		size += w.chunk.plainOf(w.chunk.dataStart - w.chunk.start + w.here.size)
 	}
 	return size > float64(f.scan.cache.Budget()/2)
 }

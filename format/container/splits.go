@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"runtime"
 
+	"hcfs/cache"
 	"hcfs/source"
 )
 
@@ -71,4 +73,12 @@ func seek(ctx context.Context, w *source.Window, marker []byte) bool {
 		w.Skip(int64(len(data) - len(marker) + 1))
 	}
 	return false
+}
+
+// CursorShare is the most that a cursor should hold of a block or dictionary that
+// its neighbours do not use. A format offers no split that would have cursors
+// hold more side by side, so that its memory does not grow with the number of cores.
+func CursorShare(c *cache.Cache) int64 {
+	const least = 8 << 20
+	return max(c.Budget()/int64(2*runtime.GOMAXPROCS(0)), least)
 }
