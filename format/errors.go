@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 )
 
@@ -53,6 +54,12 @@ func At(srcOff int64, err error) error {
 		return &Error{Class: e.Class, SrcOff: srcOff, Cause: e.Cause}
 	}
 	return err
+}
+
+// IsEnd reports whether err is the end of a source or a cursor, which is io.EOF
+// itself. An error that only wraps it, as a dropped connection's may, is a failed read.
+func IsEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // see above
 }
 
 // IsDamage reports whether err would come again from the same bytes.

@@ -5,7 +5,7 @@
 // counts offsets in its output; only the engine does.
 //
 // To decode in parallel, the engine opens a cursor at each of a Decoder's
-// Splits and accepts its output only if the cursor before it lands on that
+// Splits and accepts its output only if the cursor before it ends on that
 // very Point. A split is therefore a guess: a wrong one costs time, never bytes.
 //
 // Package formattest checks a decoder against these rules.

@@ -15,8 +15,13 @@ type Bug struct {
 func (b *Bug) Error() string { return "a bug in hcfs: " + b.Cause }
 
 // Contain, deferred, turns a panic into a *Bug, so that one file cannot take the others down.
+// A panic with a *Bug carries one over from another goroutine, and keeps that one's stack.
 func Contain(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case *Bug:
+		*err = cause
+	default:
 		*err = &Bug{Cause: fmt.Sprint(cause), Stack: string(debug.Stack())}
 	}
 }

@@ -71,7 +71,7 @@ func BenchmarkInflate(b *testing.B) {
 	}
 }
 
-// BenchmarkScan reads one member through a cursor: serially on one core, and sprinting on two.
+// BenchmarkScan reads one member through a cursor: serially on one core, and in parallel on two.
 func BenchmarkScan(b *testing.B) {
 	file, text := benchInput(b)
 	for _, cores := range []int{1, 2} {

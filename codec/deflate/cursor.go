@@ -14,7 +14,7 @@ const (
 	firstPieceSize = 4 << 10 // detection reads no further
 	bufferSize     = 256 << 10
 
-	// pieceRoom lets a piece end with a whole segment of a sprint.
+	// pieceRoom lets a piece end with a whole segment of a lookahead.
 	pieceRoom = pieceSize + segmentSize + 2*outMargin
 )
 
@@ -22,11 +22,11 @@ const (
 // others. Between calls the inflater's pos counts from in's offset, and is below 8.
 type cursor struct {
 	stream
-	ctx    context.Context
-	in     *source.Window
-	buf    *cache.Buffer
-	f      *inflater
-	sprint *sprint
+	ctx       context.Context
+	in        *source.Window
+	buf       *cache.Buffer
+	f         *inflater
+	lookahead *lookahead
 
 	inMember bool
 	checksum uint32 // of the member's pieces so far
@@ -151,8 +151,8 @@ func (c *cursor) Close() {
 	if c.f == nil {
 		return
 	}
-	if c.sprint != nil {
-		c.sprint.stop()
+	if c.lookahead != nil {
+		c.lookahead.stop()
 	}
 	c.in.Close()
 	c.f.release()

@@ -94,15 +94,18 @@ func (c *cursor) Next() ([]byte, error) {
 // read parses a unit, and starts to decode it if that can be done on the side.
 func (c *cursor) read() *job {
 	j, in := new(job), c.parser.in
-	if j.unit, j.err = c.parser.next(); j.err == nil {
+	j.unit, j.err = c.parser.next()
+	if j.err == nil {
 		j.data, j.err = in.Need(j.stored, aBlock)
 	}
 	j.frame, j.end = c.parser.frame, in.Offset()
-	if j.begun = c.ahead > 0 && j.err == nil && j.stored >= minHandOff && !j.linked(); j.begun {
+	j.begun = c.ahead > 0 && j.err == nil && j.stored >= minHandOff && !j.linked()
+	if j.begun {
 		own := cache.NewBuffer(j.stored)
 		j.data = append(own.B, j.data...)
 		j.busy.Go(func() {
 			defer own.Release()
+			defer format.Contain(&j.err)
 			j.decode(nil)
 		})
 	}
@@ -126,16 +129,15 @@ func (j *job) decode(window []byte) {
 	room := min(int(j.blockMax), maxRatio*len(block))
 	j.out = cache.NewBuffer(room)
 	n, err := lz4.UncompressBlockWithDict(block, j.out.B[:room], window)
-	if j.data = j.out.B[:n]; err != nil {
-		j.invalid = true
-	}
+	j.data, j.invalid = j.out.B[:n], err != nil
 }
 
 func (j *job) release() {
 	if j == nil {
 		return
 	}
-	if j.busy.Wait(); j.out != nil {
+	j.busy.Wait()
+	if j.out != nil {
 		j.out.Release()
 		j.out = nil
 	}

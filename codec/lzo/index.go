@@ -36,7 +36,7 @@ func WriteHadoopIndex(ctx context.Context, src source.File, w io.Writer) error {
 
 // A lookahead follows a walk through a .lzo.index and prefetches the headers
 // that lie ahead. The walk never goes by the index, so a wrong one wastes only
-// requests, and is dropped at the first entry that the walk does not land on.
+// requests, and is dropped at the first entry that the walk does not arrive at.
 type lookahead struct {
 	src, hint source.File // hint is nil when there is no more to read
 	hintOff   int64

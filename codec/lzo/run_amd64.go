@@ -19,14 +19,14 @@ func (d *decoder) run() outcome {
 		if len(d.src)-d.in <= margin || len(d.dst)-d.out <= margin {
 			return d.runPlain()
 		}
-		sprint(d, table)
+		fastLoop(d, table)
 	}
 }
 
-// sprint needs only SSE2, which every amd64 has.
+// fastLoop needs only SSE2, which every amd64 has.
 //
 //go:noescape
-func sprint(d *decoder, table *opcodes)
+func fastLoop(d *decoder, table *opcodes)
 
 // opcodes describes each first byte, so that the common instructions, whose
 // order no processor can predict, all take one path without a branch.

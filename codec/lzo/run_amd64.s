@@ -30,8 +30,8 @@
 	CMPQ FROM, OUT_BASE                   \
 	JB   leave
 
-// func sprint(d *decoder, table *opcodes)
-TEXT ·sprint(SB), NOSPLIT, $0-16
+// func fastLoop(d *decoder, table *opcodes)
+TEXT ·fastLoop(SB), NOSPLIT, $0-16
 	MOVQ d+0(FP), AX
 	MOVQ table+8(FP), TABLE
 	MOVQ decoder_src(AX), IN

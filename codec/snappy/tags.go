@@ -15,7 +15,7 @@ const (
 // decodeTags fills dst exactly from src, a block after its stated length.
 func decodeTags(dst, src []byte) bool {
 	for in, out := 0, 0; ; {
-		if in, out = sprint(dst, src, in, out); in == len(src) {
+		if in, out = fastLoop(dst, src, in, out); in == len(src) {
 			return out == len(dst)
 		}
 		var ok bool
@@ -58,11 +58,11 @@ func step(dst, src []byte, in, out int) (nextIn, nextOut int, ok bool) {
 	return in, out, true
 }
 
-// margin is how far a sprint's wide moves may reach past a tag, in both buffers.
+// margin is how far the fast loop's wide moves may reach past a tag, in both buffers.
 const margin = 128
 
-// sprintPlain decodes short tags while both buffers have room, and stops at any other.
-func sprintPlain(dst, src []byte, in, out int) (nextIn, nextOut int) {
+// fastLoopPlain decodes short tags while both buffers have room, and stops at any other.
+func fastLoopPlain(dst, src []byte, in, out int) (nextIn, nextOut int) {
 	const word = 16
 	for in+margin < len(src) && out+margin < len(dst) {
 		tag := int(src[in])

@@ -28,7 +28,7 @@ func sourceText(t testing.TB) (text []byte) {
 func decodePlain(dst, block []byte) (ok bool) {
 	_, in := binary.Uvarint(block)
 	out := 0
-	for in, out = sprintPlain(dst, block, in, out); in < len(block); in, out = sprintPlain(dst, block, in, out) {
+	for in, out = fastLoopPlain(dst, block, in, out); in < len(block); in, out = fastLoopPlain(dst, block, in, out) {
 		if in, out, ok = step(dst, block, in, out); !ok {
 			return false
 		}

@@ -37,20 +37,22 @@ func ReadRange(ctx context.Context, src source.File, r source.Range, spare int) 
 }
 
 // Parallel calls work for each i below n, on at most so many workers. Worker 0 is
-// the caller's goroutine. A panic is raised there, where it fails one read and
-// not the process, and only once all workers have stopped.
+// the caller's goroutine. A panic is raised there, as a *format.Bug with the
+// worker's stack, once all workers have stopped. It then fails one read and not the process.
 func Parallel(n, workers int, work func(worker, i int)) {
 	var (
 		taken    atomic.Int64
 		helpers  sync.WaitGroup
-		panicked atomic.Pointer[any]
+		panicked atomic.Pointer[error]
 	)
 	run := func(worker int) {
+		var bug error
 		defer func() {
-			if p := recover(); p != nil {
-				panicked.Store(new(p))
+			if bug != nil {
+				panicked.Store(new(bug))
 			}
 		}()
+		defer format.Contain(&bug)
 		for i := taken.Add(1) - 1; i < int64(n); i = taken.Add(1) - 1 {
 			work(worker, int(i))
 		}

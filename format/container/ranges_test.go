@@ -3,6 +3,7 @@ package container
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"hcfs/format"
@@ -32,11 +33,16 @@ func TestParallelCallsEachOnce(t *testing.T) {
 	}
 }
 
-func TestParallelPanicsInItsCaller(t *testing.T) {
-	defer func() {
-		if p := recover(); p != "broken" {
-			t.Errorf("recovered %v", p)
-		}
+func brokenWorker(int, int) { panic("broken") }
+
+func TestParallelPanicsInItsCallerWithTheWorkersStack(t *testing.T) {
+	err := func() (err error) {
+		defer format.Contain(&err)
+		Parallel(8, 4, brokenWorker)
+		return nil
 	}()
-	Parallel(8, 4, func(int, int) { panic("broken") })
+	bug, ok := errors.AsType[*format.Bug](err)
+	if !ok || bug.Cause != "broken" || !strings.Contains(bug.Stack, "brokenWorker") {
+		t.Errorf("got %#v", err)
+	}
 }

@@ -41,7 +41,7 @@ func (open Opener) Stream(t testing.TB, data []byte) format.Stream {
 	return s
 }
 
-// Read returns what src gives before its end or an error, with that many cores to sprint on.
+// Read returns what src gives before its end or an error, with that many cores to use.
 func (open Opener) Read(ctx context.Context, src source.File, cores int) ([]byte, error) {
 	s, err := open(ctx, src)
 	if err != nil {

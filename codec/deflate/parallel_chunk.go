@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"hcfs/cache"
+	"hcfs/format"
 	"hcfs/source"
 )
 
@@ -30,21 +31,17 @@ type chunk struct {
 	done     chan struct{}
 	segments []segment
 	tokens   []token
+	bug      error // the worker's panic
 }
 
 var chunks = sync.Pool{New: func() any { return new(chunk) }}
 
 func startChunk(ctx context.Context, src source.File, index, size int64) *chunk {
 	c := chunks.Get().(*chunk)
-	c.index, c.done, c.segments = index, make(chan struct{}), c.segments[:0]
+	c.index, c.done, c.segments, c.bug = index, make(chan struct{}), c.segments[:0], nil
 	go func() {
 		defer close(c.done)
-		defer func() {
-			// The cursor will go over the same bytes, where its caller can see a failure.
-			if recover() != nil {
-				c.segments = nil
-			}
-		}()
+		defer format.Contain(&c.bug)
 		c.fill(ctx, src, index*size, int(size))
 	}()
 	return c
@@ -64,12 +61,14 @@ func (c *chunk) fill(ctx context.Context, src source.File, srcOff int64, size in
 	defer f.release()
 	f.src = buf.B[:n]
 	for start := 0; ctx.Err() == nil; start++ {
-		if start = f.findBlock(start, 8*size); start < 0 {
+		start = f.findBlock(start, 8*size)
+		if start < 0 {
 			return
 		}
 		f.pos, c.segments = start, c.segments[:0]
 		f.restart()
-		if c.tokenizeBlocks(f, 8*srcOff, 8*size); len(c.segments) > 0 {
+		c.tokenizeBlocks(f, 8*srcOff, 8*size)
+		if len(c.segments) > 0 {
 			return
 		}
 	}
@@ -125,7 +124,8 @@ func (f *inflater) findBlock(from, end int) int {
 			if space != 1<<lengthsBits || pos >= end {
 				continue
 			}
-			if f.pos = pos; f.openBlock() == nil && f.buildTables() == nil {
+			f.pos = pos
+			if f.openBlock() == nil && f.buildTables() == nil {
 				return pos
 			}
 		}

@@ -20,8 +20,8 @@
 	MOVOU X0, at(OUT)       \
 	MOVOU X1, (at+16)(OUT)
 
-// func sprintSSE2(dst, src []byte, in, out int, t *tagTable) (nextIn, nextOut int)
-TEXT ·sprintSSE2(SB), NOSPLIT, $0-88
+// func fastLoopSSE2(dst, src []byte, in, out int, t *tagTable) (nextIn, nextOut int)
+TEXT ·fastLoopSSE2(SB), NOSPLIT, $0-88
 	MOVQ    dst_base+0(FP), OUT_BASE
 	MOVQ    dst_len+8(FP), OUT_END
 	LEAQ    -const_margin(OUT_BASE)(OUT_END*1), OUT_END

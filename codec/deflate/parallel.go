@@ -7,7 +7,7 @@ import (
 	"hcfs/source"
 )
 
-// A sprint spreads one member over several cores. Most of inflating is reading
+// A lookahead spreads one member over several cores. Most of inflating is reading
 // Huffman codes, and that needs no window. So workers guess where blocks start
 // further on and turn them into tokens, and the cursor, when it really arrives
 // at such a block, has only the copying left to do. Anything else, errors
@@ -18,8 +18,8 @@ import (
 // much as to inflate it. Tokens are far smaller, and leave the text in the
 // cursor's own cache. The price is a ceiling: the speed of replay on one core.
 //
-// Only the cursor's goroutine touches a sprint. A chunk is its worker's until done.
-type sprint struct {
+// Only the cursor's goroutine touches a lookahead. A chunk is its worker's until done.
+type lookahead struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	src       source.File
@@ -40,33 +40,33 @@ type sprint struct {
 }
 
 const (
-	sprintChunkSize = 512 << 10
-	minSprint       = 4 << 20 // stored bytes
-	maxSprintCores  = 8       // more would only wait for the cursor
-	maxMisses       = 8
+	parallelChunkSize = 512 << 10
+	minParallel       = 4 << 20 // stored bytes
+	maxParallelCores  = 8       // more would only wait for the cursor
+	maxMisses         = 8
 )
 
 var _ format.ParallelCursor = (*cursor)(nil)
 
 func (c *cursor) UseCores(cores int) {
 	size := c.src.Size()
-	if c.sprint == nil && cores > 1 && size != source.Unknown && size-c.in.Offset() >= minSprint {
-		c.startSprint(min(cores, maxSprintCores), sprintChunkSize)
+	if c.lookahead == nil && cores > 1 && size != source.Unknown && size-c.in.Offset() >= minParallel {
+		c.startLookahead(min(cores, maxParallelCores), parallelChunkSize)
 	}
 }
 
-func (c *cursor) startSprint(cores int, chunkSize int64) {
-	c.sprint = &sprint{src: c.src, chunkSize: chunkSize, ahead: cores + 1, reached: -1}
-	c.sprint.ctx, c.sprint.cancel = context.WithCancel(c.ctx)
+func (c *cursor) startLookahead(cores int, chunkSize int64) {
+	c.lookahead = &lookahead{src: c.src, chunkSize: chunkSize, ahead: cores + 1, reached: -1}
+	c.lookahead.ctx, c.lookahead.cancel = context.WithCancel(c.ctx)
 }
 
 // replaySegment moves on by one segment, if a worker has made the one that comes next.
 func (c *cursor) replaySegment() bool {
 	f := c.f
-	if c.sprint == nil || f.n < windowSize {
+	if c.lookahead == nil || f.n < windowSize {
 		return false
 	}
-	seg := c.sprint.take(c.bitPos(), f.kind == noBlock)
+	seg := c.lookahead.take(c.bitPos(), f.kind == noBlock)
 	if seg == nil {
 		return false
 	}
@@ -78,7 +78,7 @@ func (c *cursor) replaySegment() bool {
 
 // take returns the segment that starts at pos, or nil. What follows a block's
 // start depends on nothing before it, so two decoders that meet there agree.
-func (s *sprint) take(pos int64, betweenBlocks bool) *segment {
+func (s *lookahead) take(pos int64, betweenBlocks bool) *segment {
 	if betweenBlocks && (len(s.segments) == 0 || s.segments[0].from != pos) {
 		s.reach(pos / 8 / s.chunkSize)
 		for len(s.segments) > 0 && (s.segments[0].from < pos || !s.segments[0].opensBlock) {
@@ -97,7 +97,7 @@ func (s *sprint) take(pos int64, betweenBlocks bool) *segment {
 }
 
 // reach makes the chunk with this index current, if it was queued, and keeps the queue full.
-func (s *sprint) reach(index int64) {
+func (s *lookahead) reach(index int64) {
 	if index == s.reached {
 		return
 	}
@@ -119,11 +119,14 @@ func (s *sprint) reach(index int64) {
 	}
 	if s.current != nil {
 		<-s.current.done
+		if s.current.bug != nil {
+			panic(s.current.bug) // on the cursor's goroutine, where it fails one read
+		}
 		s.segments = s.current.segments
 	}
 }
 
-func (s *sprint) retire() {
+func (s *lookahead) retire() {
 	if s.current == nil {
 		return
 	}
@@ -138,7 +141,7 @@ func (s *sprint) retire() {
 }
 
 // stop returns once every worker has ended.
-func (s *sprint) stop() {
+func (s *lookahead) stop() {
 	s.cancel()
 	s.retire()
 	for _, c := range s.queue {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -16,13 +17,13 @@ import (
 
 const testChunkSize = 96 << 10
 
-// sprinting sprints in small chunks from the start, and resumes without sprinting.
-type sprinting struct{ format.Stream }
+// inParallel uses workers on small chunks from the start, and resumes without them.
+type inParallel struct{ format.Stream }
 
-func (s sprinting) Open(ctx context.Context, from format.Point) (format.Cursor[[]byte], error) {
+func (s inParallel) Open(ctx context.Context, from format.Point) (format.Cursor[[]byte], error) {
 	cur, err := s.Stream.Open(ctx, from)
 	if err == nil && from.Pos == 0 {
-		cur.(*cursor).startSprint(2, testChunkSize)
+		cur.(*cursor).startLookahead(2, testChunkSize)
 	}
 	return cur, err
 }
@@ -48,22 +49,32 @@ func flushed(t testing.TB, level int, text []byte) []byte {
 	return gzipped(t, level, slices.Collect(slices.Chunk(text, 50_000))...)
 }
 
-func TestSprintReplaysMostOfAMember(t *testing.T) {
+func TestParallelReplaysMostOfAMember(t *testing.T) {
 	text := logText(6 << 20)
 	file := flushed(t, 1, text)
-	for _, panics := range []bool{false, true} {
-		src := splitFile{file, new(atomic.Int64), panics}
-		got, _, err := readAll(t, sprinting{openGzip(t, src)})
-		if err != nil || !bytes.Equal(got, text) {
-			t.Fatalf("%d bytes, error %v", len(got), err)
-		}
-		if n := src.byCursor.Load(); (n > int64(len(file)/2)) != panics {
-			t.Fatalf("the cursor read %d of %d bytes itself", n, len(file))
-		}
+	src := splitFile{file, new(atomic.Int64), false}
+	got, _, err := readAll(t, inParallel{openGzip(t, src)})
+	if err != nil || !bytes.Equal(got, text) {
+		t.Fatalf("%d bytes, error %v", len(got), err)
+	}
+	if n := src.byCursor.Load(); n > int64(len(file)/2) {
+		t.Fatalf("the cursor read %d of %d bytes itself", n, len(file))
 	}
 }
 
-func TestSprintOffersTruePoints(t *testing.T) {
+func TestAWorkersPanicReachesTheCaller(t *testing.T) {
+	src := splitFile{flushed(t, 1, logText(6<<20)), new(atomic.Int64), true}
+	err := func() (err error) {
+		defer format.Contain(&err)
+		_, _, err = readAll(t, inParallel{openGzip(t, src)})
+		return err
+	}()
+	if bug, ok := errors.AsType[*format.Bug](err); !ok || !strings.Contains(bug.Stack, "splitFile") {
+		t.Errorf("got %#v", err)
+	}
+}
+
+func TestParallelOffersTruePoints(t *testing.T) {
 	log := logText(1 << 20)
 	decoy := flushed(t, 1, log) // stored inside a member, it is full of false block starts
 	for name, file := range map[string][]byte{
@@ -72,28 +83,28 @@ func TestSprintOffersTruePoints(t *testing.T) {
 		"members": slices.Concat(decoy, gzipped(t, 1), decoy, gzipped(t, 0, decoy), decoy),
 	} {
 		want, err := Gzip(nil, file, 1<<30)
-		if err != nil || !bytes.Equal(formattest.Check(t, sprinting{open(t, file)}).Text, want) {
+		if err != nil || !bytes.Equal(formattest.Check(t, inParallel{open(t, file)}).Text, want) {
 			t.Errorf("%s: wrong text, error %v", name, err)
 		}
 	}
 }
 
-func TestSprintFailsAsTheSerialPathDoes(t *testing.T) {
+func TestParallelFailsAsTheSerialPathDoes(t *testing.T) {
 	file := flushed(t, 1, logText(2<<20))
 	for at := 2 * testChunkSize; at < len(file); at += 37_001 {
 		want, _, wantErr := readAll(t, open(t, file[:at]))
-		got, _, err := readAll(t, sprinting{open(t, file[:at])})
+		got, _, err := readAll(t, inParallel{open(t, file[:at])})
 		if !bytes.Equal(got, want) || !reflect.DeepEqual(err, wantErr) {
 			t.Fatalf("cut at %d: %d bytes and %v, want %d and %v", at, len(got), err, len(want), wantErr)
 		}
-		if _, _, err := readAll(t, sprinting{openGzip(t, brokenFile{file, int64(at)})}); !errors.Is(err, errBroken) {
+		if _, _, err := readAll(t, inParallel{openGzip(t, brokenFile{file, int64(at)})}); !errors.Is(err, errBroken) {
 			t.Fatalf("failing at %d: error is %v", at, err)
 		}
 
 		bad := slices.Clone(file)
 		clear(bad[at:min(at+500, len(bad))])
 		_, _, wantErr = readAll(t, open(t, bad))
-		got, _, err = readAll(t, sprinting{open(t, bad)})
+		got, _, err = readAll(t, inParallel{open(t, bad)})
 		if wantErr == nil || err == nil || err.Error() != wantErr.Error() {
 			t.Fatalf("damage at %d: error is %v, want %v", at, err, wantErr)
 		}
@@ -108,7 +119,7 @@ type stuckFile struct {
 }
 
 func (f stuckFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	if off < sprintChunkSize {
+	if off < parallelChunkSize {
 		return f.Bytes.ReadAt(ctx, p, off)
 	}
 	<-ctx.Done()
@@ -117,7 +128,7 @@ func (f stuckFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error)
 }
 
 func TestCloseEndsTheWorkers(t *testing.T) {
-	src := stuckFile{append(flushed(t, 1, logText(1<<20)), make([]byte, minSprint)...), new(atomic.Int64)}
+	src := stuckFile{append(flushed(t, 1, logText(1<<20)), make([]byte, minParallel)...), new(atomic.Int64)}
 	cur, err := openGzip(t, src).Open(t.Context(), format.Point{})
 	if err != nil {
 		t.Fatal(err)

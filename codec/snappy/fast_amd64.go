@@ -26,12 +26,12 @@ var tags = sync.OnceValue(func() *tagTable {
 	return t
 })
 
-func sprint(dst, src []byte, in, out int) (nextIn, nextOut int) {
+func fastLoop(dst, src []byte, in, out int) (nextIn, nextOut int) {
 	if in+margin >= len(src) || out+margin >= len(dst) {
 		return in, out
 	}
-	return sprintSSE2(dst, src, in, out, tags())
+	return fastLoopSSE2(dst, src, in, out, tags())
 }
 
 //go:noescape
-func sprintSSE2(dst, src []byte, in, out int, t *tagTable) (nextIn, nextOut int)
+func fastLoopSSE2(dst, src []byte, in, out int, t *tagTable) (nextIn, nextOut int)
