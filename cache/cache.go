@@ -1,5 +1,8 @@
 // Package cache is the one memory budget. Pages of views, footers,
 // dictionaries and decompressed chunks all compete in it, least recently used first.
+//
+// Memory that is not an entry counts too, and the entries give way to it: see
+// Reserve for a running decoder's long window, and Park for idle decoders.
 package cache
 
 import (
@@ -30,12 +33,6 @@ var owners atomic.Uint64
 // NewOwner returns an Owner never used before.
 func NewOwner() Owner { return Owner(owners.Add(1)) }
 
-var reserved atomic.Int64
-
-// Reserve counts a decoder's own large allocation, such as a long window, against
-// the budget until it is given back with a negative size. The cache shrinks meanwhile.
-func Reserve(size int64) { reserved.Add(size) }
-
 // A Value is immutable and knows how much memory it holds.
 type Value interface{ Size() int }
 
@@ -48,17 +45,38 @@ type Cache struct {
 	entries      map[Key]*entry
 	loading      map[Key]chan struct{}
 	main, chunks queue
+	reserved     int64
+	parked       []*Parked // oldest first
+	parkedBytes  int64
+
+	turn     chan struct{} // held by the first of those who wait in Reserve
+	released chan struct{} // wakes that one
+	progress atomic.Int64  // counts calls of Reservation.Progress
 
 	held sync.Map // weak pointers to the large values that Share has loaded
 }
 
 // New returns a cache of budget bytes.
 func New(budget int64) *Cache {
-	return &Cache{budget: budget, entries: map[Key]*entry{}, loading: map[Key]chan struct{}{}}
+	return &Cache{
+		budget: budget, entries: map[Key]*entry{}, loading: map[Key]chan struct{}{},
+		turn: make(chan struct{}, 1), released: make(chan struct{}, 1),
+	}
 }
 
 // Budget is the most that the cache holds.
 func (c *Cache) Budget() int64 { return c.budget }
+
+// Room is the part of the budget that is left for entries now.
+func (c *Cache) Room() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.room()
+}
+
+func (c *Cache) room() int64 {
+	return max(c.budget-c.reserved-min(c.parkedBytes, c.budget/parkedShare), c.budget/chunkShare)
+}
 
 // Used is what the cache holds now.
 func (c *Cache) Used() int64 {
@@ -200,14 +218,19 @@ func (c *Cache) put(q *queue, key Key, v Value) {
 	for q == &c.chunks && q.oldest != nil && q.bytes+e.size > c.budget/chunkShare {
 		c.remove(q.oldest)
 	}
-	room := max(c.budget-reserved.Load(), c.budget/chunkShare)
+	c.makeRoom(e.size)
+	c.entries[key] = e
+	q.push(e)
+}
+
+// makeRoom evicts entries until size more bytes fit, or none is left.
+func (c *Cache) makeRoom(size int64) {
+	room := c.room()
 	for _, victims := range []*queue{&c.main, &c.chunks} {
-		for victims.oldest != nil && c.main.bytes+c.chunks.bytes+e.size > room {
+		for victims.oldest != nil && c.main.bytes+c.chunks.bytes+size > room {
 			c.remove(victims.oldest)
 		}
 	}
-	c.entries[key] = e
-	q.push(e)
 }
 
 func (c *Cache) remove(e *entry) {

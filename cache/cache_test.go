@@ -65,18 +65,6 @@ func TestAValuePastTheBudgetStaysUntilTheNext(t *testing.T) {
 	}
 }
 
-func TestAReservationShrinksTheCache(t *testing.T) {
-	c := New(4 * cost)
-	Reserve(3 * cost)
-	defer Reserve(-3 * cost)
-	for n := range 4 {
-		c.Put(key(n), NewBuffer(pageSize))
-	}
-	if c.Used() != cost {
-		t.Errorf("%d bytes are used, want one page", c.Used())
-	}
-}
-
 type large [2 * cost]byte
 
 func (l *large) Size() int { return len(l) }

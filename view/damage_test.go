@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"testing/synctest"
 
 	"hcfs/format"
+	"hcfs/source"
 )
 
 func tainting(n int64) error {
@@ -37,14 +40,6 @@ func TestGoodBytesComeBeforeDamage(t *testing.T) {
 		if w.store.Load(w.ctx, f.key) != nil || w.retracted.Load() != 0 {
 			w.Error("an index was stored, or good bytes were retracted")
 		}
-	})
-}
-
-func TestAPanicIsDamage(t *testing.T) {
-	inWorld(t, mib, func(w *world) {
-		f := shapes["blocks"]()
-		f.before = func(context.Context, int) error { panic("out of range") }
-		w.wantEnd(w.reader(w.view(f)), f.text, 0, format.ErrCorrupt)
 	})
 }
 
@@ -206,4 +201,78 @@ func TestAViewWorksWithNowhereToStoreIndexes(t *testing.T) {
 			w.Error("the index is said to be stored")
 		}
 	})
+}
+
+func brokenDecoder(context.Context, int) error { panic("out of range") }
+
+func TestAPanicIsABugAndIsNotRemembered(t *testing.T) {
+	for _, indexed := range []bool{false, true} {
+		inWorld(t, mib, func(w *world) {
+			f := shapes["giant"]()
+			v := w.view(f)
+			if indexed {
+				v = w.stored(f)
+			}
+			r := w.reader(v)
+			f.before = brokenDecoder
+			_, err := w.readOn(r, f.text)
+			if bug, ok := errors.AsType[*format.Bug](err); !ok || !strings.Contains(bug.Stack, "brokenDecoder") {
+				w.Errorf("got %#v", err)
+			}
+			synctest.Wait()
+			f.before = nil
+			w.wantAll(r, f.text)
+		})
+	}
+}
+
+func TestAFailedReadIsNeverTheEnd(t *testing.T) {
+	for _, cause := range []error{source.ErrStale, fmt.Errorf("the connection was cut: %w", io.EOF)} {
+		for _, indexed := range []bool{false, true} {
+			inWorld(t, mib, func(w *world) {
+				f := shapes["blocks"]()
+				v := w.view(f)
+				if indexed {
+					v = w.stored(f)
+				}
+				f.failAt(1_300_000, cause)
+				r := w.reader(v)
+				if _, err := w.readOn(r, f.text); errors.Is(err, io.EOF) || format.IsDamage(err) || v.Mismatched() {
+					w.Errorf("%v, indexed %v: reading stopped with %v", cause, indexed, err)
+				}
+				w.closeReaders()
+				f.before = nil
+				w.wantSize(v, len(f.text))
+				w.wantAll(w.reader(v), f.text)
+			})
+		}
+	}
+}
+
+func TestAFailedReadOfSizesIsNoMismatch(t *testing.T) {
+	inWorld(t, 16*mib, func(w *world) {
+		f := shapes["sizes"]().failAt(1_100_000, format.Corruptf(9, "rubbish"))
+		v := w.stored(f)
+		f.spansErr = errDisk
+		if _, err := w.readOn(w.reader(v), f.text); !errors.Is(err, errDisk) || v.Mismatched() {
+			w.Errorf("reading stopped with %v", err)
+		}
+		w.wantRange(w.reader(v), f.text, 2*mib, mib)
+	})
+}
+
+func TestAJoinedReadSaysWhatItHasNotRead(t *testing.T) {
+	for bad, ending := range []string{"rubbish; 2 later parts were not read", "rubbish; 1 later part was not read", "rubbish"} {
+		inWorld(t, mib, func(w *world) {
+			parts := sameText(3, 100, 0)
+			parts[bad].failAt(0, format.Corruptf(9, "rubbish"))
+			_, read := w.readOn(w.reader(w.view(parts...)), slices.Repeat(parts[0].text, 3))
+			streamed := w.Stream(w.ctx, fakeParts{all: parts}, collect(new(bytes.Buffer)))
+			for _, err := range []error{read, streamed} {
+				if !format.IsDamage(err) || !strings.HasSuffix(err.Error(), ending) {
+					w.Errorf("part %d: %v", bad, err)
+				}
+			}
+		})
+	}
 }

@@ -28,12 +28,13 @@ var errDisk = errors.New("the disk failed")
 
 // A fake is a format whose Pos is an offset in its text. It counts what it is asked to do.
 type fake struct {
-	text   []byte
-	block  int     // points lie at its multiples; none if it is 0
-	splits []int64 // true or false
-	spans  []format.Span
-	state  int // bytes in each point's State
-	key    index.Key
+	text     []byte
+	block    int     // points lie at its multiples; none if it is 0
+	splits   []int64 // true or false
+	spans    []format.Span
+	spansErr error // what Spans gives instead
+	state    int   // bytes in each point's State
+	key      index.Key
 
 	// before, if set, is called ahead of each piece and of the end, and may fail or wait.
 	before func(ctx context.Context, off int) error
@@ -143,7 +144,7 @@ type fakeSizer struct{ *fake }
 func (f fakeSizer) Spans(context.Context) iter.Seq2[format.Span, error] {
 	return func(yield func(format.Span, error) bool) {
 		for _, span := range f.spans {
-			if !yield(span, nil) {
+			if !yield(span, f.spansErr) {
 				return
 			}
 		}
@@ -212,8 +213,11 @@ func warmUnpacker(t *testing.T) {
 
 func (w *world) checkIdle() {
 	w.closeReaders()
-	if n := len(w.tasks) + len(w.pagers) + len(w.saves) + int(w.decoding.Load()+w.streaming.Load()); n != 0 {
+	if n := len(w.tasks) + len(w.pagers) + int(w.decoding.Load()+w.sequential.Load()); n != 0 {
 		w.Errorf("%d tokens were not given back", n)
+	}
+	if w.Flush(); w.cache.Room() != w.cache.Budget() {
+		w.Errorf("%d bytes are still parked", w.cache.Budget()-w.cache.Room())
 	}
 	for i, f := range w.sources {
 		if f.cursors.Load() != 0 || f.opens.Load() != 0 {

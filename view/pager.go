@@ -2,15 +2,12 @@ package view
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"hcfs/cache"
 	"hcfs/format"
 	"hcfs/index"
 )
-
-const maxParked = 8
 
 // A pager decodes one known segment, forwards, on a goroutine of its own. It
 // runs as far as anyone wants. In a long segment it is then parked for the next
@@ -20,149 +17,138 @@ type pager struct {
 	parts *partSet
 	seg   *segment
 
-	// Guarded by View.mu.
-	next     int // the page that comes next
-	keepFrom int // earlier pages are passed over
-	ahead    int // pages before this one are wanted soon
-	fetches  []*fetch
-	running  bool
-	spills   bool
-	stopped  func() // called when it stops running
-	then     *pager // of the next segment, waiting to take over its goroutine and its cursor
+	// View.mu guards these. They count pages.
+	next               int // the first that a read can still get from it
+	keepFrom           int // earlier pages are not cached
+	aheadTo            int // pages before this one are wanted soon
+	runOnTo            int // it does not stop before this one
+	spillFrom, spillTo int // these go to the spill file
+
+	// View.mu guards these too.
+	fetches   []*fetch
+	running   bool
+	failed    bool
+	parked    *cache.Parked
+	startedBy *readAhead // which has taken one of the Engine's tokens for it
+	successor *pager     // of the next segment, waiting to take over its goroutine and its cursor
 
 	pageReader
 }
 
-// A fetch is a read waiting for consecutive pages.
-type fetch struct {
-	first int
-	pages []*cache.Buffer
-	done  chan struct{}
-	err   error
+// A pagerExit is what a pager that has stopped still has to do, without the lock.
+type pagerExit struct {
+	parked    bool
+	startedBy *readAhead
+	successor *pager
 }
 
-func (f *fetch) end() int { return f.first + len(f.pages) }
-
-// gated reports whether none of s may be served until all of it has been
-// decoded: the format's own checksum is then the only one, and may come last.
-func (v *View) gated(s *segment) bool {
-	return s.unchecked && s.Size <= v.engine.cache.Budget()/8
+// reachesLocked reports whether waiting for p will give a page.
+func (p *pager) reachesLocked(page int) bool {
+	verifying := p.running && p.view.paging.verifyFirstLocked(p.seg)
+	return p.parts == p.view.open && (p.next <= page || verifying)
 }
 
-// reaches reports whether waiting for p will give a page.
-func (p *pager) reaches(page int) bool {
-	return p.parts == p.view.open && (p.next <= page || p.running && p.view.gated(p.seg))
-}
-
-// pagerFor returns the nearest pager that has not passed a page, or a new one.
-func (v *View) pagerFor(s *segment, page, keepFrom int) *pager {
-	var best *pager
-	for _, p := range s.pagers {
-		if p.reaches(page) && (best == nil || p.next > best.next) {
-			best = p
+func (p *pager) startLocked() {
+	if p.running {
+		return
+	}
+	p.running = true
+	p.view.paging.unparkLocked(p)
+	go func() {
+		for p != nil {
+			p = p.run()
 		}
-	}
-	if best == nil {
-		best = &pager{view: v, parts: v.open, seg: s, keepFrom: keepFrom}
-		// Coming back means reading backwards or all over. Keeping what is
-		// passed makes that linear rather than quadratic.
-		if s.starts > 0 && s.Size <= shortSegment {
-			best.keepFrom, best.ahead = 0, s.pages()
-		} else if s.starts > 0 && keepFrom > 0 {
-			best.spills, s.spilled = true, true
-		}
-		s.starts++
-		s.pagers = append(s.pagers, best)
-	}
-	if best.running || best.next == 0 {
-		keepFrom = min(best.keepFrom, keepFrom)
-	}
-	best.keepFrom = keepFrom
-	return best
+	}()
 }
 
-func (p *pager) start() {
-	if !p.running {
-		p.running = true
-		p.view.parked = slices.DeleteFunc(p.view.parked, func(q *pager) bool { return q == p })
-		go func() {
-			for p != nil {
-				p = p.run()
-			}
-		}()
-	}
-}
-
-func (p *pager) wanted() bool {
-	return p.next < p.seg.pages() && p.parts.ctx.Err() == nil && p.view.mismatch == nil &&
-		(p.next < p.ahead || len(p.fetches) > 0 || p.view.gated(p.seg))
-}
-
-// run returns the pager to run next, if any.
+// run decodes pages while they are wanted, and returns the pager to run next, if any.
 func (p *pager) run() *pager {
-	v, s := p.view, p.seg
-	var err error
-	v.mu.Lock()
-	for err == nil && p.wanted() {
-		job := p.nextJob()
-		if !job.keep {
-			p.next++ // it is too late for a read to ask for this page
-		}
-		v.mu.Unlock()
-		var text *cache.Buffer
-		text, err = p.read(job)
-		if err == nil && job.spill {
-			v.engine.spill.put(s.key(job.page), text.B)
-		}
+	job, exit := p.begin()
+	for exit == nil {
+		text, err := p.read(job)
 		if err != nil {
 			err = p.diagnose(job, err)
+		} else if job.spill {
+			p.view.engine.spill.put(p.seg.key(job.page), text.B)
 		}
-		v.mu.Lock()
-		if p.next = job.page + 1; err != nil {
-			err = p.fail(err)
-		} else if job.last {
-			s.unchecked = false
-		}
-		p.deliver(job, text)
+		job, exit = p.finishPage(job, text, err)
 	}
-	then := p.then
-	if p.then = nil; then != nil {
-		then.stopped, p.stopped = p.stopped, nil
-		// Opening a cursor costs a window, or a chunk of every column.
-		if err == nil && p.next == s.pages() {
-			then.pageReader, p.pageReader = p.pageReader, pageReader{}
-			then.decoded = int64(len(then.rest))
-		}
+	if !exit.parked {
+		p.close()
 	}
-	p.stop(err)
-	return then
+	if exit.startedBy != nil {
+		exit.startedBy.pagerStopped()
+	}
+	return exit.successor
 }
 
-func (p *pager) nextJob() pageJob {
-	s := p.seg
-	job := pageJob{page: p.next, size: int(min(pageSize, s.Size-int64(p.next)*pageSize)), spill: p.spills}
-	job.keep = p.next >= p.keepFrom && (p.next < p.ahead || slices.ContainsFunc(p.fetches, func(f *fetch) bool { return p.next < f.end() }))
-	if job.summed = len(s.Sums) > 0; job.summed {
-		job.sum = s.Sums[p.next]
-	}
-	job.last = !job.summed && p.next == s.pages()-1
-	return job
+func (p *pager) begin() (pageJob, *pagerExit) {
+	p.view.mu.Lock()
+	defer p.view.mu.Unlock()
+	return p.nextJobLocked()
 }
 
-// deliver hands a page, which damage may have cut short, to the cache and to those who wait.
-func (p *pager) deliver(job pageJob, text *cache.Buffer) {
+// finishPage hands a page or its error over, and returns what p does next.
+func (p *pager) finishPage(job pageJob, text *cache.Buffer, err error) (pageJob, *pagerExit) {
+	p.view.mu.Lock()
+	defer p.view.mu.Unlock()
+	p.next = job.page + 1
+	if err != nil {
+		p.failed = true
+		err = p.recordLocked(err)
+	} else if job.verifyEnd {
+		p.seg.unverified = false
+	}
+	p.deliverLocked(job, text)
+	if p.failed {
+		return pageJob{}, p.stopLocked(err)
+	}
+	return p.nextJobLocked()
+}
+
+// nextJobLocked returns the next page to decode, or stops p if none is wanted.
+func (p *pager) nextJobLocked() (pageJob, *pagerExit) {
+	v, s, page := p.view, p.seg, p.next
+	possible := page < s.pages() && p.parts.ctx.Err() == nil && v.mismatch == nil
+	wanted := page < max(p.aheadTo, p.runOnTo) || len(p.fetches) > 0 || v.paging.verifyFirstLocked(s)
+	if !possible || !wanted {
+		return pageJob{}, p.stopLocked(nil)
+	}
+	awaited := slices.ContainsFunc(p.fetches, func(f *fetch) bool { return page <= f.last })
+	job := pageJob{
+		page:   page,
+		size:   int(min(pageSize, s.end()-s.pageStart(page))),
+		keep:   page >= p.keepFrom && (page < p.aheadTo || awaited),
+		spill:  page >= p.spillFrom && page < p.spillTo,
+		hasSum: len(s.Sums) > 0,
+	}
+	if job.hasSum {
+		job.sum = s.Sums[page]
+	} else {
+		job.verifyEnd = page == s.pages()-1
+	}
+	if !job.keep && !job.spill {
+		p.next++ // its text will be thrown away, so it is too late for a read to ask for it
+	}
+	return job, nil
+}
+
+// deliverLocked gives a page, which damage may have cut short, to the cache and to the reads that wait.
+func (p *pager) deliverLocked(job pageJob, text *cache.Buffer) {
 	if text != nil {
 		if job.keep {
-			text = p.view.engine.keep(p.seg.key(job.page), text)
+			text = p.view.engine.cachePage(p.seg.key(job.page), text)
 		}
 		defer text.Release()
 	}
-	gated := p.view.gated(p.seg)
+	verifying := p.view.paging.verifyFirstLocked(p.seg)
 	p.fetches = slices.DeleteFunc(p.fetches, func(f *fetch) bool {
-		if i := job.page - f.first; text != nil && i >= 0 && i < len(f.pages) && f.pages[i] == nil {
-			f.pages[i] = text.Retain()
+		needed := job.page >= f.first && job.page <= f.last && f.pages[job.page-f.first] == nil
+		if needed && text != nil {
+			f.pages[job.page-f.first] = text.Retain()
 		}
-		if gated || job.page < f.end()-1 || text == nil && job.page < f.end() {
+		served := job.page > f.last || job.page == f.last && text != nil
+		if verifying || !served {
 			return false
 		}
 		close(f.done)
@@ -170,87 +156,63 @@ func (p *pager) deliver(job pageJob, text *cache.Buffer) {
 	})
 }
 
-// stop is entered with View.mu held, and releases it.
-func (p *pager) stop(err error) {
-	v := p.view
+// withdraw takes back the fetch of a read that has been cancelled.
+func (p *pager) withdraw(f *fetch) {
+	p.view.mu.Lock()
+	defer p.view.mu.Unlock()
+	p.fetches = without(p.fetches, f)
+}
+
+// stopLocked answers the reads that still wait with err, and parks or removes p.
+func (p *pager) stopLocked(err error) *pagerExit {
+	v, s := p.view, p.seg
 	for _, f := range p.fetches {
 		f.err = err
 		close(f.done)
 	}
-	stopped, closing := p.stopped, p
-	p.running, p.fetches, p.stopped = false, nil, nil
-	if err == nil && p.parts == v.open && p.next < p.seg.pages() && p.seg.Size > shortSegment && !p.failed {
-		if closing, v.parked = nil, append(v.parked, p); len(v.parked) > maxParked {
-			closing, v.parked = v.parked[0], v.parked[1:]
+	exit := &pagerExit{startedBy: p.startedBy, successor: p.successor}
+	p.running, p.fetches, p.startedBy, p.successor = false, nil, nil, nil
+	if next := exit.successor; next != nil {
+		next.startedBy, exit.startedBy = exit.startedBy, nil
+		// Opening a cursor costs a window, or a chunk of every column, so this one is handed on.
+		if !p.failed && p.next == s.pages() {
+			next.pageReader, p.pageReader = p.pageReader, pageReader{}
+			next.decoded = int64(len(next.rest))
 		}
 	}
-	if closing != nil {
-		closing.detach()
+	exit.parked = !p.failed && p.parts == v.open && p.next < s.pages() && !s.short()
+	if exit.parked {
+		v.paging.parkLocked(p)
+	} else {
+		v.paging.removeLocked(p)
 	}
-	v.mu.Unlock()
-	if closing != nil {
-		closing.close()
-	}
-	if stopped != nil {
-		stopped()
-	}
+	return exit
 }
 
-func (p *pager) detach() {
-	p.seg.pagers = slices.DeleteFunc(p.seg.pagers, func(q *pager) bool { return q == p })
-}
-
-// diagnose tells a damaged source from one that has left its index behind.
-// Text with sums decoded well once. Sizes from headers can be read again.
-func (p *pager) diagnose(job pageJob, cause error) error {
-	s := p.seg
-	if !format.IsDamage(cause) || !job.summed && (!s.index.Stored() || p.sizesHold()) {
-		return cause
-	}
-	return fmt.Errorf("%w: %v", ErrMismatch, cause) //nolint:errorlint // not damage: a new scan decides that
-}
-
-func (p *pager) sizesHold() bool {
-	var err error
-	defer Contain(&err)
-	src, err := p.parts.acquire(p.seg.part)
-	if err != nil {
-		return false
-	}
-	defer src.release()
-	dec, _ := src.Decoder()
-	sizer, ok := dec.(format.Sizer)
-	if !ok {
-		return false
-	}
-	now := indexBySizes(p.parts.ctx, index.Key{}, sizer)
-	return now != nil && slices.EqualFunc(now.Segments, p.seg.index.Segments, func(a, b *index.Segment) bool {
-		return a.Pos == b.Pos && a.Size == b.Size
-	})
-}
-
-// fail records what has to stick. It returns errAgain if that answers the waiting reads.
-func (p *pager) fail(cause error) error {
+// recordLocked puts a failure that has to be remembered into the View, where
+// the waiting reads will find it. It returns any other, for them alone.
+func (p *pager) recordLocked(cause error) error {
 	v, s := p.view, p.seg
-	p.failed = true
 	err := blame(v.parts, s.part, cause)
 	switch {
-	case p.parts.ctx.Err() != nil:
+	case p.parts.ctx.Err() != nil: // the View's last user has left
 	case errors.Is(cause, index.ErrLost):
 		if v.frontier > s.viewOff && v.segmentAt(s.viewOff) == s {
 			v.engine.store.Distrust(s.index)
-			v.forget()
+			v.indexer.resetLocked()
 		}
 	case errors.Is(cause, ErrMismatch):
 		v.engine.store.Reject(s.index)
-		v.mismatch = err
-		v.stopScan()
-		v.retracted()
+		v.markMismatchedLocked(err)
 	case format.IsDamage(cause):
-		v.addHole(hole{max(min(s.viewOff+p.decoded-taints(cause), s.end()-1), min(v.partStart(s.part), s.viewOff)), s.end(), err})
-		s.unchecked = s.unchecked && !v.gated(s)
+		from := min(s.viewOff+p.decoded-taints(cause), s.end()-1)
+		earliest := min(v.partStart(s.part), s.viewOff)
+		v.markDamagedLocked(hole{max(from, earliest), s.end(), err})
+		if v.paging.verifyFirstLocked(s) {
+			s.unverified = false // what lies before the hole may be served
+		}
 	default:
 		return err
 	}
-	return errAgain
+	return nil
 }

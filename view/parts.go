@@ -2,12 +2,15 @@ package view
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
+	"io"
 	"sync"
 
+	"hcfs/cache"
 	"hcfs/format"
 	"hcfs/index"
+	"hcfs/share"
 )
 
 const maxIdleParts = 4
@@ -44,113 +47,111 @@ type partSet struct {
 	Parts
 	ctx    context.Context
 	cancel context.CancelFunc
+	cache  *cache.Cache // if not nil, the idle parts are parked in it
 
-	mu   sync.Mutex
-	open map[int]*openPart
-	idle []*openPart
+	mu     sync.Mutex
+	pool   *share.Pool[int, Source]
+	parked *cache.Parked
 }
 
+// An openPart is one user's hold on a part.
 type openPart struct {
-	Source
-	set   *partSet
-	i     int
-	users int
-	once  sync.Once
-	err   error
+	share.Lease[int, Source]
+	set *partSet
 }
 
 func newPartSet(ctx context.Context, parts Parts) *partSet {
-	s := &partSet{Parts: parts, open: map[int]*openPart{}}
+	s := &partSet{Parts: parts, pool: newPartPool()}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	return s
 }
 
-func (s *partSet) acquire(i int) (*openPart, error) {
-	s.mu.Lock()
-	p := s.open[i]
-	if p == nil {
-		p = &openPart{set: s, i: i}
-		s.open[i] = p
-	}
-	p.users++
-	s.idle = slices.DeleteFunc(s.idle, func(q *openPart) bool { return q == p })
-	s.mu.Unlock()
-	p.once.Do(func() {
-		defer Contain(&p.err)
-		src, err := s.Open(s.ctx, i)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if p.Source, p.err = src, err; err != nil {
-			delete(s.open, i)
-		}
-	})
-	return p, p.err
+func newPartPool() *share.Pool[int, Source] {
+	return &share.Pool[int, Source]{MaxIdle: maxIdleParts, Close: Source.Close}
 }
 
-func (p *openPart) release() {
+func (s *partSet) currentPool() *share.Pool[int, Source] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pool
+}
+
+// acquire opens part i. ctx ends only the wait for someone else who is opening it.
+func (s *partSet) acquire(ctx context.Context, i int) (openPart, error) {
+	lease, err := s.currentPool().Get(ctx, i, func() (Source, error) { return s.Open(s.ctx, i) })
+	return openPart{lease, s}, err
+}
+
+// decoder has the part opened anew after a failed read, in case the Source remembers the error.
+func (p openPart) decoder() (format.Decoder[[]byte], error) {
+	dec, err := p.Value.Decoder()
+	if err != nil && !format.IsDamage(err) {
+		p.Discard()
+	}
+	return dec, err
+}
+
+func (p openPart) release() {
+	p.Release()
 	s := p.set
 	s.mu.Lock()
-	if p.users--; p.users == 0 {
-		s.idle = append(s.idle, p)
+	defer s.mu.Unlock()
+	if s.cache != nil && s.ctx.Err() == nil {
+		s.parked.Unpark()
+		s.parked = s.cache.Park(int64(min(s.Len(), maxIdleParts))*openPartSize, s.closeIdle)
 	}
-	s.mu.Unlock()
-	s.trim()
 }
 
-// close ends all work on the set. A part in use closes when it is released.
+// closeIdle closes the idle parts now, and those in use when they are released.
+func (s *partSet) closeIdle() {
+	s.mu.Lock()
+	old := s.pool
+	if s.ctx.Err() == nil {
+		s.pool = newPartPool()
+	}
+	s.parked.Unpark()
+	s.mu.Unlock()
+	old.Shut()
+}
+
+// close ends all work on the set.
 func (s *partSet) close() {
 	s.cancel()
-	s.trim()
-}
-
-func (s *partSet) trim() {
-	for {
-		s.mu.Lock()
-		if len(s.idle) == 0 || len(s.idle) <= maxIdleParts && s.ctx.Err() == nil {
-			s.mu.Unlock()
-			return
-		}
-		p := s.idle[0]
-		s.idle = slices.Delete(s.idle, 0, 1)
-		delete(s.open, p.i)
-		s.mu.Unlock()
-		p.Close()
-	}
+	s.closeIdle()
 }
 
 func (s *partSet) progress(i int) float64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if p := s.open[i]; p != nil && p.Source != nil {
-		return p.Progress()
+	if src, open := s.currentPool().Peek(i); open {
+		return src.Progress()
 	}
 	return 0
 }
 
 // cursor opens part i at a point. Closing the cursor releases the part.
 func (s *partSet) cursor(ctx context.Context, i int, from format.Point) (c partCursor, err error) {
-	if c.part, err = s.acquire(i); err != nil {
+	part, err := s.acquire(ctx, i)
+	if err != nil {
 		return c, err
 	}
 	defer func() {
-		if c.Cursor == nil {
-			c.part.release()
+		if c.Cursor == nil { // after an error or a panic
+			part.release()
 		}
 	}()
-	dec, err := c.part.Decoder()
+	dec, err := part.decoder()
 	if err != nil {
 		return c, err
 	}
 	cur, err := dec.Open(ctx, from)
-	if err == nil {
-		c.Cursor = cur
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	return partCursor{cur, part}, nil
 }
 
 type partCursor struct {
 	format.Cursor[[]byte]
-	part *openPart
+	part openPart
 }
 
 func (c partCursor) Close() {
@@ -158,8 +159,19 @@ func (c partCursor) Close() {
 	c.Cursor.Close()
 }
 
-// blame puts a part's name on an error.
+// blame puts a part's name on the error that stops a read, and says what else the read has missed.
 func blame(parts Parts, i int, err error) error {
 	name, _ := parts.Part(i)
-	return fmt.Errorf("%s: %w", name, err)
+	if errors.Is(err, io.EOF) {
+		// A dropped connection can wrap io.EOF, which callers would take for the end of the text.
+		err = errors.New(err.Error())
+	}
+	switch later := parts.Len() - 1 - i; later {
+	case 0:
+		return fmt.Errorf("%s: %w", name, err)
+	case 1:
+		return fmt.Errorf("%s: %w; 1 later part was not read", name, err)
+	default:
+		return fmt.Errorf("%s: %w; %d later parts were not read", name, err, later)
+	}
 }

@@ -13,17 +13,21 @@ type Progress struct {
 func (v *View) Progress() (Progress, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.run == nil || v.sizers == 0 && v.wantTo <= v.frontier {
+	x := &v.indexer
+	awaited := v.sizers > 0 || x.wantTo > v.frontier
+	if x.scan == nil || !awaited {
 		return Progress{}, false
 	}
-	p := Progress{Done: v.progress(), Text: v.frontier}
-	if gained := p.Done - v.run.before; gained > 0 {
-		p.Left = time.Duration(float64(time.Since(v.run.began)) * (1 - p.Done) / gained)
+	p := Progress{Done: x.doneLocked(), Text: v.frontier}
+	if gained := p.Done - x.scan.doneBefore; gained > 0 {
+		p.Left = time.Duration(float64(time.Since(x.scan.began)) * (1 - p.Done) / gained)
 	}
 	return p, true
 }
 
-func (v *View) progress() float64 {
+// doneLocked is the share of the stored bytes that has been scanned.
+func (x *indexer) doneLocked() float64 {
+	v := x.view
 	if v.frontier == 0 {
 		return 0
 	}
@@ -31,9 +35,9 @@ func (v *View) progress() float64 {
 	for i := range v.parts.Len() {
 		_, stored := v.parts.Part(i)
 		total += float64(stored)
-		if i < v.part {
+		if i < x.part {
 			done += float64(stored)
-		} else if i == v.part {
+		} else if i == x.part {
 			done += float64(stored) * v.open.progress(i)
 		}
 	}

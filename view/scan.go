@@ -24,40 +24,49 @@ type scan struct {
 	engine *Engine
 	parts  *partSet
 
-	// lookUp is set when an index is being built. It may fill in a plan, so that the part is not decoded.
-	lookUp func(context.Context, *plan, Source) error
+	indexing  bool // use stored indexes, and find checksums and seek points where there is none
+	bySizes   bool // when indexing, take sizes from headers where a part has them
+	busyCores int  // how many the consumer keeps busy
 
-	reserved int // cores that the consumer keeps busy
+	// The consumer may change these while the tasks run.
+	keepText atomic.Bool  // whether anyone wants the text, or only its checksums
+	toEnd    atomic.Bool  // whether all of the rest will be wanted
+	spacing  atomic.Int64 // the least text between two seek points
 
-	keep    atomic.Bool  // whether anyone wants the text, or only its sums
-	toEnd   atomic.Bool  // whether all of the rest will be wanted
-	spacing atomic.Int64 // the least text between two points
-
-	own   tokens // lets one task run however busy the engine is
-	tasks chan *task
+	ownToken tokens     // lets one task run however busy the engine is
+	tasks    chan *task // in the order of the text
+	current  *task      // the one whose steps are being yielded
 }
 
 // A plan is what is known of a part before it is decoded.
 type plan struct {
-	part  int
-	from  format.Point
-	key   index.Key
-	sizer bool
-	whole *index.Index
+	part     int
+	from     format.Point
+	key      index.Key
+	ready    *index.Index // if not nil, the part need not be decoded
+	hasSizes bool         // a scan by sizes might not have to decode it
 }
 
 // A step is the next thing that a scan has found in a part.
 type step struct {
 	*plan
-	start *format.Point // if not nil, a segment starts here
-	pages []page
-	ends  bool // the part is complete
+	start    *format.Point // if not nil, a segment starts here
+	pages    []page
+	endsPart bool
+}
+
+// idleSize is about what s holds while it is paused in a part: the current task
+// with its queue full, and the parts opened ahead. The Engine's tokens bound the other tasks.
+func (s *scan) idleSize(part int) int64 {
+	queued := (cap(s.current.out) + 1) * stepPages * pageSize
+	opened := min(s.parts.Len()-1-part, partsAhead)
+	return int64(decoderSize + queued + opened*openPartSize)
 }
 
 // run scans from a point in a part. It returns yield's error, or a part's.
 func (s *scan) run(ctx context.Context, part int, from format.Point, yield func(step) error) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s.own, s.tasks = make(tokens, 1), make(chan *task, s.engine.cores+1)
+	s.ownToken, s.tasks = make(tokens, 1), make(chan *task, s.engine.cores+1)
 	go s.openParts(ctx, part, from)
 	defer func() {
 		cancel()
@@ -67,19 +76,22 @@ func (s *scan) run(ctx context.Context, part int, from format.Point, yield func(
 			}
 		}()
 	}()
-	var current *plan
-	var at format.Point
-	var ended bool
+	var (
+		inPart *plan
+		at     format.Point // where the accepted text of that part ends
+		ended  bool         // whether that is the part's end
+	)
 	for t := range s.tasks {
-		if t.plan != current {
-			current, at, ended = t.plan, t.from, false
+		if t.plan != inPart {
+			inPart, at, ended = t.plan, t.from, false
 		}
-		if ended || !t.from.Equal(at) {
-			t.finish()
-			if ended || at.Pos >= t.stop {
-				continue
-			}
-			t = s.launch(ctx, &task{plan: current, from: at, stop: t.stop})
+		if ended || at.Pos >= t.stop && !t.from.Equal(at) {
+			t.finish() // the task before it has covered all of its text
+			continue
+		}
+		if !t.from.Equal(at) {
+			t.finish() // its split was false
+			t = s.launch(ctx, &task{plan: inPart, from: at, stop: t.stop})
 		}
 		if err := s.accept(ctx, t, yield); err != nil {
 			return err
@@ -91,6 +103,7 @@ func (s *scan) run(ctx context.Context, part int, from format.Point, yield func(
 
 func (s *scan) accept(ctx context.Context, t *task, yield func(step) error) error {
 	defer t.finish()
+	s.current = t
 	for st := range t.out {
 		if err := yield(st); err != nil {
 			return err
@@ -102,7 +115,7 @@ func (s *scan) accept(ctx context.Context, t *task, yield func(step) error) erro
 	case t.err != nil:
 		return blame(s.parts, t.part, t.err)
 	case t.eof:
-		return yield(step{plan: t.plan, ends: true})
+		return yield(step{plan: t.plan, endsPart: true})
 	}
 	return nil
 }
@@ -111,7 +124,7 @@ func (s *scan) accept(ctx context.Context, t *task, yield func(step) error) erro
 func (s *scan) openParts(ctx context.Context, first int, from format.Point) {
 	defer close(s.tasks)
 	ahead := make(tokens, partsAhead)
-	turn := make(chan struct{})
+	turn := make(chan struct{}) // closed when the part before has queued all of its tasks
 	close(turn)
 	for i := first; i < s.parts.Len() && ctx.Err() == nil; i++ {
 		ahead <- struct{}{}
@@ -130,22 +143,23 @@ func (s *scan) openParts(ctx context.Context, first int, from format.Point) {
 }
 
 func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (err error) {
-	defer Contain(&err)
-	src, err := s.parts.acquire(p.part)
+	defer format.Contain(&err)
+	part, err := s.parts.acquire(ctx, p.part)
 	if err != nil {
 		return err
 	}
-	defer src.release()
-	if s.lookUp != nil {
-		if err := s.lookUp(ctx, p, src); err != nil {
+	defer part.release()
+	if s.indexing {
+		if err := s.findIndex(ctx, p, part); err != nil {
 			return err
-		} else if p.whole != nil {
-			<-turn
-			s.queueDone(&task{plan: p, eof: true})
-			return nil
 		}
 	}
-	dec, err := src.Decoder()
+	if p.ready != nil {
+		<-turn
+		s.queueDone(&task{plan: p, eof: true})
+		return nil
+	}
+	dec, err := part.decoder()
 	if err != nil {
 		return err
 	}
@@ -163,10 +177,55 @@ func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (er
 	return s.queue(ctx, &task{plan: p, from: from, stop: noStop})
 }
 
+// findIndex spares a part its decoding if its index is stored, or its sizes are.
+func (s *scan) findIndex(ctx context.Context, p *plan, part openPart) (err error) {
+	p.key, err = part.Value.Key()
+	if err != nil {
+		return err
+	}
+	if x := s.engine.store.Load(ctx, p.key); x != nil {
+		// Joining lines takes the last byte, which an index made from sizes does not have.
+		empty := len(x.Segments) == 1 && x.Segments[0].Size == 0
+		if !s.parts.Lines() || x.LastByte != index.NoByte || empty {
+			p.ready = x
+			return nil
+		}
+	}
+	dec, err := part.decoder()
+	sizer, ok := dec.(format.Sizer)
+	if ok && s.bySizes {
+		p.ready, _ = indexBySizes(ctx, p.key, sizer) // decoding will meet any error that matters
+	} else {
+		p.hasSizes = ok
+	}
+	return err
+}
+
+// indexBySizes makes an index without decoding, if the source states every size.
+func indexBySizes(ctx context.Context, key index.Key, sizer format.Sizer) (*index.Index, error) {
+	x := index.New(key, new(index.Spool))
+	var last *index.Segment
+	for span, err := range sizer.Spans(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if last == nil || last.Size > 0 && last.Size+span.Size > minSpacing {
+			last = x.Add(index.Pack(span.Point))
+		}
+		last.Size += span.Size
+	}
+	if last == nil || last.Size == 0 && len(x.Segments) == 1 {
+		return nil, format.ErrNoSizes // no read would ever check an empty view
+	}
+	return x, nil
+}
+
+// queue starts t once there is a token for it.
 func (s *scan) queue(ctx context.Context, t *task) error {
-	if t.token = s.own; !s.own.try() {
+	t.token = s.ownToken
+	if !s.ownToken.try() {
 		select {
-		case s.own <- struct{}{}:
+		case s.ownToken <- struct{}{}:
 		case s.engine.tasks <- struct{}{}:
 			t.token = s.engine.tasks
 		case <-ctx.Done():

@@ -35,10 +35,11 @@ func (s *spill) put(key cache.Key, text []byte) {
 		return
 	}
 	if s.file == nil {
-		if s.file, _ = source.TempFile(); s.file == nil {
+		file, err := source.TempFile()
+		if err != nil {
 			return
 		}
-		s.pages = map[cache.Key]source.Range{}
+		s.file, s.pages = file, map[cache.Key]source.Range{}
 	}
 	if left := s.capacity - s.head%s.capacity; left < size {
 		s.head += left
@@ -77,9 +78,10 @@ func (s *spill) get(key cache.Key) *cache.Buffer {
 		return nil
 	}
 	text := cache.NewBuffer(pageSize)
-	var err error
-	if text.B, err = s2.Decode(text.B[:cap(text.B)], packed.B[:r.Len]); err != nil {
+	plain, err := s2.Decode(text.B[:cap(text.B)], packed.B[:r.Len])
+	if err != nil {
 		return nil
 	}
+	text.B = plain
 	return text
 }

@@ -2,8 +2,6 @@ package view
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"hcfs/cache"
 	"hcfs/format"
@@ -21,17 +19,17 @@ const (
 
 // A page is up to pageSize bytes of a segment.
 type page struct {
-	text *cache.Buffer // nil if nobody wanted it
-	size int
-	sum  uint32
-	last byte
+	text     *cache.Buffer // nil if nobody wanted it
+	size     int
+	sum      uint32
+	lastByte byte
 }
 
 // A task decodes one split.
 type task struct {
 	*plan
 	from   format.Point
-	stop   int64
+	stop   int64 // the Pos of the next split
 	token  tokens
 	cancel context.CancelFunc
 	out    chan step
@@ -44,7 +42,8 @@ type task struct {
 
 func (s *scan) launch(ctx context.Context, t *task) *task {
 	steps := splitSteps
-	if t.stop == noStop && t.from.Equal(t.plan.from) && s.parts.Len() == 1 && !s.toEnd.Load() {
+	lone := s.parts.Len() == 1 && t.from.Equal(t.plan.from) && t.stop == noStop
+	if lone && !s.toEnd.Load() {
 		steps = loneSteps
 	}
 	ctx, t.cancel = context.WithCancel(ctx)
@@ -56,7 +55,8 @@ func (s *scan) launch(ctx context.Context, t *task) *task {
 		w := &pageWriter{scan: s, ctx: ctx, out: t.out, step: step{plan: t.plan, start: &t.from}}
 		t.err = t.decode(ctx, w)
 		w.endPage()
-		if w.send(); ctx.Err() != nil {
+		w.send()
+		if ctx.Err() != nil {
 			t.err = ctx.Err()
 		}
 	}()
@@ -72,31 +72,34 @@ func (t *task) finish() {
 }
 
 func (t *task) decode(ctx context.Context, w *pageWriter) (err error) {
-	defer Contain(&err)
+	defer format.Contain(&err)
 	s := w.scan
 	cur, err := s.parts.cursor(ctx, t.part, t.from)
 	if err != nil {
 		return err
 	}
 	defer cur.Close()
-	sprinter, _ := cur.Cursor.(format.ParallelCursor)
+	parallel, _ := cur.Cursor.(format.ParallelCursor)
 	for ctx.Err() == nil {
-		if sprinter != nil && t.stop == noStop && s.toEnd.Load() && s.engine.decoding.Load() == 1 {
-			sprinter.UseCores(s.engine.cores - s.reserved)
-			sprinter = nil
+		// With no split ahead and no other task running, the cores would be idle.
+		if parallel != nil && t.stop == noStop && s.toEnd.Load() && s.engine.decoding.Load() == 1 {
+			parallel.UseCores(s.engine.cores - s.busyCores)
+			parallel = nil
 		}
 		piece, err := cur.Next()
-		if t.eof = errors.Is(err, io.EOF) && !format.IsDamage(err); t.eof {
+		if format.IsEnd(err) {
+			t.eof = true
 			return nil
 		} else if err != nil {
 			return err
 		}
 		w.write(piece)
-		switch pos, ok := cur.Pos(); {
-		case ok && pos >= t.stop:
+		pos, resumable := cur.Pos()
+		switch {
+		case resumable && pos >= t.stop:
 			t.end = format.Point{Pos: pos, State: cur.State()}
 			return nil
-		case ok && s.lookUp != nil && w.written >= s.spacing.Load():
+		case resumable && s.indexing && w.written >= s.spacing.Load():
 			w.startSegment(format.Point{Pos: pos, State: cur.State()})
 		}
 	}
@@ -111,30 +114,31 @@ type pageWriter struct {
 	step    step
 	page    page
 	written int64 // in this segment
-	begun   bool
+	begun   bool  // a step has been sent
 }
 
 func (w *pageWriter) write(text []byte) {
 	w.written += int64(len(text))
 	for len(text) > 0 {
 		p := &w.page
-		if p.size == 0 && w.scan.keep.Load() {
+		if p.size == 0 && w.scan.keepText.Load() {
 			p.text = cache.NewBuffer(pageSize)
 		}
 		n := min(len(text), pageSize-p.size)
 		if p.text != nil {
 			p.text.B = append(p.text.B, text[:n]...)
 		}
-		if w.scan.lookUp != nil {
+		if w.scan.indexing {
 			p.sum = index.Sum(p.sum, text[:n])
 		}
-		p.size, p.last, text = p.size+n, text[n-1], text[n:]
+		p.size, p.lastByte, text = p.size+n, text[n-1], text[n:]
 		if p.size < pageSize {
 			break
 		}
 		w.endPage()
 		// Someone is waiting for a scan's very first page.
-		if first := !w.begun && w.step.start.Pos == 0; first || len(w.step.pages) == stepPages {
+		first := !w.begun && w.step.start.Pos == 0
+		if first || len(w.step.pages) == stepPages {
 			w.send()
 		}
 	}

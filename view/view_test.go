@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"hcfs/index"
 )
 
 // shapes are the kinds of source that the engine treats differently.
@@ -315,6 +318,33 @@ func TestACancelledStreamLeavesNoGap(t *testing.T) {
 			if err := w.Stream(ctx, fakeParts{all: []*fake{f}}, collect(&out)); !errors.Is(err, context.Canceled) || !bytes.HasPrefix(f.text, out.Bytes()) {
 				w.Fatalf("%d bytes that are no prefix, or the wrong error: %v", out.Len(), err)
 			}
+		}
+	})
+}
+
+func TestTinyPartsAreGatheredIntoFewSlices(t *testing.T) {
+	inWorld(t, 16*mib, func(w *world) {
+		parts := fakeParts{lines: true}
+		var want []byte
+		for range 3 * MaxSlices {
+			f := newFake(0, 0)
+			f.text, f.key = fmt.Append(nil, len(want)), index.Key{}
+			parts.all, want = append(parts.all, f), fmt.Appendln(want, len(want))
+		}
+		text, err := w.reader(w.viewOf(parts)).Read(w.ctx, 0, len(want))
+		defer text.Release()
+		if err != nil || len(text.Slices) > MaxSlices || !bytes.Equal(text.Bytes(), want) {
+			w.Errorf("%d bytes in %d slices: %v", text.Len, len(text.Slices), err)
+		}
+		var out bytes.Buffer
+		err = w.Stream(w.ctx, parts, func(slices [][]byte) error {
+			if len(slices) > MaxSlices {
+				w.Errorf("a write of %d slices", len(slices))
+			}
+			return collect(&out)(slices)
+		})
+		if err != nil || !bytes.Equal(out.Bytes(), want) {
+			w.Errorf("streamed %d bytes: %v", out.Len(), err)
 		}
 	})
 }

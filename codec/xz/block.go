@@ -9,7 +9,11 @@ import (
 	"hcfs/source"
 )
 
-const aBlock = "an xz block"
+const (
+	aBlock = "an xz block"
+
+	trialDictCode = 12 // 256 KiB, which is more than a piece
+)
 
 // errBlockEnd stops the library once it has finished a block and wants an index.
 var errBlockEnd = errors.New("end of block")
@@ -23,6 +27,7 @@ type block struct {
 	srcOff   int64
 	check    check
 	dictSize int64
+	trial    bool   // dictSize stands in for a long one
 	made     []byte // to be read before any more of the file
 	left     int    // of the current chunk, or of the padding and check
 	last     bool
@@ -30,10 +35,15 @@ type block struct {
 	err      error // the reason why Read failed
 }
 
-// start reads the header of the block that in stands at.
-func (b *block) start(in *blocks.Input, c check, sizeByte byte) error {
+// start reads the header of the block that in stands at. With mayTry, a long
+// dictionary is replaced by one that is enough for the first piece only.
+func (b *block) start(in *blocks.Input, c check, mayTry bool) error {
 	*b = block{in: in, srcOff: in.Offset(), check: c, made: c.appendHeader(nil)}
-	header, err := in.Need(4*(int(sizeByte)+1), aBlock)
+	size, err := in.Look(1, aBlock)
+	if err != nil {
+		return err
+	}
+	header, err := in.Need(4*(int(size[0])+1), aBlock)
 	if err != nil {
 		return err
 	} else if !sealed(header) {
@@ -54,9 +64,16 @@ func (b *block) start(in *blocks.Input, c check, sizeByte byte) error {
 	for *dict > 0 && dictSize(*dict-1) >= plain {
 		*dict--
 	}
+	if err := format.WindowSize.Check(b.srcOff, dictSize(*dict)); err != nil {
+		return err
+	}
+	b.trial = mayTry && dictSize(*dict) > blocks.LongWindow
+	if b.trial {
+		*dict = trialDictCode
+	}
 	b.dictSize = dictSize(*dict)
 	b.made = appendCRC(b.made, header)
-	return format.WindowSize.Check(b.srcOff, b.dictSize)
+	return nil
 }
 
 func dictSize(code byte) int64 { return int64(2+code&1) << (code/2 + 11) }

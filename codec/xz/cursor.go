@@ -10,35 +10,33 @@ import (
 	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/format"
+	"hcfs/source"
 )
 
-const (
-	pieceSize = 128 << 10
-
-	// A reader keeps its dictionary, so one with a larger dictionary is not kept.
-	maxPooledDict = 16 << 20
-)
+const pieceSize = 128 << 10
 
 var readers sync.Pool
 
 // A cursor stops after each stream's header, after each block, and before each further stream.
 type cursor struct {
 	*blocks.Input
+	budget   *cache.Cache // may be nil
 	inStream bool
 	tally    tally
 
-	block  block
-	reader *xz.Reader // nil between blocks
-	given  int64      // of this block's output
-	held   []byte     // decoded, but kept back for the next piece
+	block    block
+	reader   *xz.Reader         // nil between blocks
+	reserved *cache.Reservation // for its dictionary, if that is long
+	given    int64              // of this block's output
+	held     []byte             // decoded, but kept back for the next piece
 }
 
-func resume(in *blocks.Input, state []byte) (blocks.Cursor, error) {
+func resume(in *blocks.Input, state []byte, budget *cache.Cache) (blocks.Cursor, error) {
 	t, inStream := parseTally(state)
 	if len(state) > 0 && !inStream {
 		return nil, blocks.BadState(in.Offset())
 	}
-	return &cursor{Input: in, inStream: inStream, tally: t}, nil
+	return &cursor{Input: in, budget: budget, inStream: inStream, tally: t}, nil
 }
 
 func (c *cursor) Pos() (int64, bool) { return c.Offset(), c.reader == nil }
@@ -56,6 +54,11 @@ func (c *cursor) Close() {
 }
 
 func (c *cursor) Next() ([]byte, error) {
+	if c.reader != nil && c.block.trial {
+		if err := c.restartBlock(); err != nil {
+			return nil, err
+		}
+	}
 	if c.reader != nil {
 		return c.decode()
 	}
@@ -72,27 +75,52 @@ func (c *cursor) Next() ([]byte, error) {
 		return nil, err
 	} else if first[0] == 0 {
 		return nil, c.endStream()
-	} else if err := c.block.start(c.Input, c.tally.check, first[0]); err != nil {
+	}
+	// Many cursors are opened only for a look at their first piece, or long before
+	// their turn. They should not wait for a long dictionary, nor keep others from one.
+	canRewind := c.Size != source.Unknown
+	if err := c.startBlock(canRewind && c.budget != nil); err != nil {
 		return nil, err
 	}
+	return c.decode()
+}
+
+func (c *cursor) startBlock(mayTry bool) (err error) {
 	c.given, c.held = 0, nil
-	if c.reader, _ = readers.Get().(*xz.Reader); c.reader != nil {
+	if err := c.block.start(c.Input, c.tally.check, mayTry); err != nil {
+		return err
+	}
+	c.reserved, err = c.ReserveWindow(c.budget, c.block.dictSize)
+	if err != nil {
+		return err
+	}
+	c.reader, _ = readers.Get().(*xz.Reader)
+	if c.reader != nil {
 		err = c.reader.Reset(&c.block)
 	} else {
 		c.reader, err = xz.NewReader(&c.block, math.MaxUint32)
 	}
-	if c.reader != nil && c.block.dictSize > maxPooledDict {
-		cache.Reserve(c.block.dictSize)
-	}
 	if err != nil {
-		return nil, c.blame(err)
+		return c.blame(err)
 	}
-	return c.decode()
+	return nil
+}
+
+// restartBlock decodes the block's first piece again, with the dictionary that the rest needs.
+func (c *cursor) restartBlock() error {
+	c.endBlock()
+	c.Rewind(c.block.srcOff)
+	if err := c.startBlock(false); err != nil {
+		return err
+	}
+	_, err := c.decode()
+	return err
 }
 
 // decode returns the block's next piece. It stays a byte ahead, so that the last
 // piece waits for the check: a reader that knows the size asks for nothing after it.
 func (c *cursor) decode() ([]byte, error) {
+	c.reserved.Progress()
 	buf := append(c.Out(pieceSize+1), c.held...)[:pieceSize+1]
 	n, err := c.reader.Read(buf[len(c.held):])
 	n += len(c.held)
@@ -113,12 +141,12 @@ func (c *cursor) decode() ([]byte, error) {
 }
 
 func (c *cursor) endBlock() {
-	if c.reader != nil && c.block.dictSize <= maxPooledDict {
+	// A reader keeps its dictionary, so one with a long dictionary is not used again.
+	if c.reader != nil && c.block.dictSize <= blocks.LongWindow {
 		readers.Put(c.reader)
-	} else if c.reader != nil {
-		cache.Reserve(-c.block.dictSize)
 	}
-	c.reader = nil
+	c.reserved.Release()
+	c.reader, c.reserved = nil, nil
 }
 
 // blame tells a cut or a failed read, which leave earlier bytes good, from bad data.

@@ -35,7 +35,7 @@ const (
 func Match(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
 // Open returns src as a stream. Long windows count against the cache's budget.
-func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, error) {
+func Open(ctx context.Context, src source.File, budget *cache.Cache) (format.Stream, error) {
 	var head [len(magic) + 2]byte
 	if _, err := src.ReadAt(ctx, head[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -44,8 +44,10 @@ func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, 
 		Src:     src,
 		Report:  format.Report{Format: "xz", Codec: "lzma2"},
 		Guarded: head[len(head)-1] != 0,
-		Resume:  resume,
-		Walk:    walk,
+		Resume: func(in *blocks.Input, state []byte) (blocks.Cursor, error) {
+			return resume(in, state, budget)
+		},
+		Walk: walk,
 	}, nil
 }
 

@@ -89,7 +89,7 @@ func TestDictionary(t *testing.T) {
 	appendCRC(header[:len(header)-4], header[:len(header)-4])
 
 	var b block
-	if err := b.start(blocks.NewInput(t.Context(), source.Bytes(data), headerSize), 0, header[0]); err != nil || b.dictSize != 24<<10 {
+	if err := b.start(blocks.NewInput(t.Context(), source.Bytes(data), headerSize), 0, false); err != nil || b.dictSize != 24<<10 {
 		t.Errorf("20000 bytes get a dictionary of %d, error %v", b.dictSize, err)
 	}
 	// Nothing says how long a block in a pipe is.

@@ -2,7 +2,6 @@ package zstd
 
 import (
 	"errors"
-	"io"
 	"iter"
 
 	"github.com/klauspost/compress/zstd"
@@ -10,21 +9,21 @@ import (
 	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/format"
+	"hcfs/source"
 )
 
-const (
-	// A frame that states a smaller size ends before a pipeline pays off.
-	minPipelined = 1 << 20
+// A frame that states a smaller size ends before a pipeline pays off.
+const minPipelined = 1 << 20
 
-	// A decoder keeps its window, so one with a larger window is not kept.
-	maxPooledWindow = 16 << 20
-)
+// errClosed stops the library when the cursor is closed inside a frame.
+var errClosed = errors.New("the cursor is closed")
 
 // A cursor returns blocks straight from the library's window. Only WriteTo
 // shows them without a copy, so it runs as a coroutine.
 type cursor struct {
 	*blocks.Input
-	sprint bool
+	budget   *cache.Cache
+	parallel bool
 
 	frame frame
 	given int64 // of this frame's output
@@ -32,7 +31,7 @@ type cursor struct {
 	stop  func() // nil between frames
 }
 
-func (c *cursor) UseCores(cores int) { c.sprint = cores > 1 }
+func (c *cursor) UseCores(cores int) { c.parallel = cores > 1 }
 
 func (c *cursor) Pos() (int64, bool) {
 	if c.stop != nil {
@@ -52,7 +51,6 @@ func (c *cursor) Next() ([]byte, error) {
 		if err := f.start(c.Input); err != nil || f.Skippable {
 			return nil, err
 		}
-		c.shrinkWindow()
 		c.given = 0
 		c.next, c.stop = iter.Pull2(c.decode)
 	}
@@ -60,63 +58,99 @@ func (c *cursor) Next() ([]byte, error) {
 	if more && err == nil && f.HasFCS && uint64(c.given)+uint64(len(piece)) >= f.FrameContentSize {
 		// A reader that knows the size asks for nothing after these bytes, so they wait for the checksum.
 		piece = append(c.Out(len(piece)), piece...)
-		if _, err, more = c.next(); more && err == nil {
-			err = zstd.ErrFrameSizeExceeded
+		_, err, more = c.next()
+		if more && err == nil {
+			err = c.blame(zstd.ErrFrameSizeExceeded)
 		}
 	}
 	if !more || err != nil {
 		c.endFrame()
 	}
 	if err != nil {
-		return nil, c.blame(err)
+		return nil, err
 	}
 	c.given += int64(len(piece))
 	return piece, nil
 }
 
-// shrinkWindow lowers a declared window that the rest of the file could not
-// fill, since the library allocates all of it.
-func (c *cursor) shrinkWindow() {
-	const descriptor, halve = 5, 1 << 3
-	f := &c.frame
-	need := uint64(min(c.Size-f.srcOff, format.WindowSize.Max)) * maxRatio
-	if f.HasFCS {
-		need = min(need, f.FrameContentSize)
-	}
-	for !f.SingleSegment && f.WindowSize/2 >= max(need, maxBlock) {
-		f.WindowSize /= 2
-		f.header[descriptor] -= halve
-	}
-}
-
 // decode yields the frame's blocks, and then any error.
 func (c *cursor) decode(yield func([]byte, error) bool) {
-	f, from := &c.frame, &serial
-	if c.sprint && (!f.HasFCS || f.FrameContentSize >= minPipelined) && c.Size-f.srcOff > maxBlock {
-		from = &pipelined
-	}
-	if size := int64(window(&f.Header)); size > maxPooledWindow {
-		cache.Reserve(size)
-		defer cache.Reserve(-size)
-	}
-	dec := from.get()
-	err := dec.Reset(f)
-	if err == nil {
-		_, err = dec.WriteTo(yielder(yield))
-	}
-	if dec.Reset(nil) == nil && window(&f.Header) <= maxPooledWindow {
-		from.Put(dec)
-	}
-	if err != nil {
+	if err := c.decodeFrame(yield); err != nil {
 		yield(nil, err)
 	}
 }
 
-type yielder func([]byte, error) bool
+// decodeFrame gives the frame no larger a window than it proves to need. The
+// library allocates all that a frame declares, and zstd --long declares up to 2 GiB
+// whatever the data. So it is first told of a smaller window. If it then refuses
+// a match that reaches further back, the frame is decoded again with a window of
+// twice the text so far, which keeps the total time linear.
+func (c *cursor) decodeFrame(yield func([]byte, error) bool) (err error) {
+	defer format.Contain(&err) // here, because leaving the coroutine loses the stack
+	f := &c.frame
+	most := min(c.Size-f.srcOff, format.WindowSize.Max) * maxRatio // that the rest of the file could fill
+	if f.HasFCS {
+		most = int64(min(uint64(most), f.FrameContentSize))
+	}
+	size := min(most, blocks.LongWindow)
+	if c.Size == source.Unknown {
+		size = most // a pipe cannot be read again
+	}
+	for {
+		size = f.limitWindow(size)
+		reserved, err := c.ReserveWindow(c.budget, size)
+		if err != nil {
+			return err
+		}
+		err = c.runLibrary(&output{yield: yield, skip: c.given, reserved: reserved})
+		if err == nil || errors.Is(err, errClosed) {
+			return nil
+		}
+		windowSufficed := size >= min(most, int64(window(&f.Header)), c.given+maxBlock)
+		if windowSufficed || errors.Is(err, f.err) || errors.Is(err, zstd.ErrCRCMismatch) {
+			return c.blame(err)
+		}
+		size = min(most, 2*max(c.given, size))
+		c.Rewind(f.srcOff)
+		if err := f.start(c.Input); err != nil {
+			return err
+		}
+	}
+}
 
-func (yield yielder) Write(p []byte) (int, error) {
-	if !yield(p, nil) {
-		return 0, io.ErrClosedPipe
+// runLibrary decodes the frame from its start, and releases out's reservation.
+func (c *cursor) runLibrary(out *output) error {
+	defer out.reserved.Release()
+	f, from := &c.frame, &serial
+	small := f.HasFCS && f.FrameContentSize < minPipelined || c.Size-f.srcOff <= maxBlock
+	if c.parallel && !small {
+		from = &pipelined
+	}
+	dec := from.get()
+	err := dec.Reset(f)
+	if err == nil {
+		_, err = dec.WriteTo(out)
+	}
+	// A decoder keeps its window, so one with a long window is not used again.
+	if dec.Reset(nil) == nil && out.reserved == nil {
+		from.Put(dec)
+	}
+	return err
+}
+
+// An output yields what the library writes.
+type output struct {
+	yield    func([]byte, error) bool
+	skip     int64 // bytes that an earlier try has given
+	reserved *cache.Reservation
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.reserved.Progress()
+	skipped := min(o.skip, int64(len(p)))
+	o.skip -= skipped
+	if !o.yield(p[skipped:], nil) {
+		return 0, errClosed
 	}
 	return len(p), nil
 }

@@ -15,6 +15,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -53,7 +55,7 @@ func SkipFrames(ctx context.Context, src source.File) ([]byte, error) {
 }
 
 // Open returns src as a stream. Long windows count against the cache's budget.
-func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, error) {
+func Open(ctx context.Context, src source.File, budget *cache.Cache) (format.Stream, error) {
 	head, err := SkipFrames(ctx, src)
 	if err != nil {
 		return nil, err
@@ -63,8 +65,10 @@ func Open(ctx context.Context, src source.File, _ *cache.Cache) (format.Stream, 
 		Src:     src,
 		Report:  format.Report{Format: "zstd", Codec: "zstd"},
 		Guarded: first.Decode(head) == nil && first.HasCheckSum,
-		Resume:  func(in *blocks.Input, _ []byte) (blocks.Cursor, error) { return &cursor{Input: in}, nil },
-		Walk:    walk,
+		Resume: func(in *blocks.Input, _ []byte) (blocks.Cursor, error) {
+			return &cursor{Input: in, budget: budget}, nil
+		},
+		Walk: walk,
 	}, nil
 }
 
@@ -124,7 +128,31 @@ func (f *frame) nextBlock() error {
 	return nil
 }
 
+// limitWindow changes the header that the library will see, so that it declares
+// the least power of two that holds size, if that is less than it does now. It returns the window.
+func (f *frame) limitWindow(size int64) int64 {
+	const descriptor, singleSegment, windowDescriptor, minLog = 4, 1 << 5, 5, 10
+	declared := int64(window(&f.Header))
+	log := bits.Len64(uint64(max(size, maxBlock) - 1))
+	if 1<<log >= declared {
+		return declared
+	}
+	if f.SingleSegment { // its window is its content's size, and has no field
+		f.header[descriptor] &^= singleSegment
+		f.header = slices.Insert(f.header, windowDescriptor, 0)
+	}
+	f.header[windowDescriptor] = byte(log-minLog) << 3
+	return 1 << log
+}
+
+// Read may be called on a goroutine of the library's, where a panic would end the process.
 func (f *frame) Read(p []byte) (n int, err error) {
+	defer func() {
+		if err != nil && !format.IsEnd(err) {
+			f.err = err
+		}
+	}()
+	defer format.Contain(&err)
 	if len(f.header) > 0 {
 		n = copy(p, f.header)
 		f.header = f.header[n:]
@@ -133,12 +161,12 @@ func (f *frame) Read(p []byte) (n int, err error) {
 	if f.left == 0 {
 		if f.last {
 			return 0, io.EOF
-		} else if f.err = f.nextBlock(); f.err != nil {
-			return 0, f.err
+		}
+		if err := f.nextBlock(); err != nil {
+			return 0, err
 		}
 	}
-	n, f.err = f.in.Feed(p, &f.left, "a zstd block")
-	return n, f.err
+	return f.in.Feed(p, &f.left, "a zstd block")
 }
 
 func walk(in *blocks.Input, exact bool, yield func(format.Span) bool) error {

@@ -30,6 +30,24 @@ func NewInput(ctx context.Context, src source.File, off int64) *Input {
 // Fork returns a second Input on the same source, which must not be a pipe.
 func (in *Input) Fork(off int64) *Input { return NewInput(in.ctx, in.src, off) }
 
+// Rewind goes back to off in a source that is not a pipe.
+func (in *Input) Rewind(off int64) {
+	in.Window.Close()
+	in.Window = source.NewWindow(in.ctx, in.src, off)
+}
+
+// LongWindow is the most history that a decoder keeps without asking the budget.
+// It covers zstd up to -19 and xz up to -6.
+const LongWindow = 8 << 20
+
+// ReserveWindow waits for room for a long window. It returns nil for any other, or if there is no budget.
+func (in *Input) ReserveWindow(budget *cache.Cache, size int64) (*cache.Reservation, error) {
+	if size <= LongWindow || budget == nil {
+		return nil, nil
+	}
+	return budget.Reserve(in.ctx, size)
+}
+
 func (in *Input) Pos() (int64, bool) { return in.Offset(), true }
 func (in *Input) State() []byte      { return nil }
 
