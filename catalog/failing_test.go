@@ -22,7 +22,7 @@ var errDisk = errors.New("the disk failed")
 
 // A failingFS fails the calls numbered from first to last, and counts the bytes read.
 type failingFS struct {
-	source.FS // of the local disk, without its optional interfaces
+	source.FS    // of the local disk, without its optional interfaces
 	first        int64
 	last         atomic.Int64
 	calls, bytes atomic.Int64

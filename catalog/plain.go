@@ -42,7 +42,9 @@ func (f *plainFile) Size(ctx context.Context) (size int64, damage, err error) {
 
 func (f *plainFile) Index(context.Context) (int64, error) { return f.Info().Size, nil }
 
-func (f *plainFile) Describe(ctx context.Context) (format.Report, error) { return f.source.Describe(ctx) }
+func (f *plainFile) Describe(ctx context.Context) (format.Report, error) {
+	return f.source.Describe(ctx)
+}
 
 func (f *plainFile) Stream(ctx context.Context, write Sink) error {
 	return f.engine.Stream(ctx, f.parts(), write)

@@ -64,7 +64,7 @@ func (t *wholeTable) join(ctx context.Context, c *Catalog, e *Entry, retract fun
 	case format.UnlessDamage(t.refusal) != nil:
 		return nil, t.refusal
 	case t.refusal != nil:
-		return view.OnePart(e.String(), 0, func(context.Context) (view.Source, error) { return nil, t.refusal }), nil
+		return view.OnePart(e.String(), 0, func(context.Context) (view.Source, error) { return nil, t.refusal }), nil //nolint:nilerr // reading says why
 	case e.form == detect.Meta:
 		return metaParts(e, t), nil
 	}
@@ -77,7 +77,7 @@ func (t *wholeTable) snapshot() *dataset.Snapshot { return t.pinned }
 func (t *wholeTable) hold(context.Context) (func(), error) { return func() {}, nil }
 
 func (t *wholeTable) check(ctx context.Context) error {
-	if t.refusal != nil {
+	if t.joined == nil {
 		return nil // reading says why
 	}
 	return t.joined.Check(ctx)

@@ -53,8 +53,10 @@ func (t *Tree) Inode(ctx context.Context, who *source.User, dir *Entry, n names.
 	from := detect.Origin{Place: t.Place, Path: path.Join(dir.origin.Path, n.Source.Name), Policy: names.Policy(n.Source.Name)}
 	if n.Source.Inode != 0 {
 		from.Info = source.Info{Mode: n.Source.Type, ID: strconv.FormatUint(n.Source.Inode, 10), Device: dir.Info.Device}
-	} else if e, err := t.listed(ctx, t.guestAt(who, from.Path), dir.origin.Path, n); err == nil {
-		return e.Inode
+	} else if _, mayBeLink := t.FS.(source.Linker); mayBeLink {
+		if e, err := t.listed(ctx, t.guestAt(who, from.Path), dir.origin.Path, n); err == nil {
+			return e.Inode
+		}
 	}
 	return inodeOf((&Entry{origin: from}).identity())
 }

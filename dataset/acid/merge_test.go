@@ -264,4 +264,3 @@ func Query(t *testing.T, a table.Table, options string) format.Decoder[[]byte] {
 	}
 	return rows
 }
-
