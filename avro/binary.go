@@ -121,10 +121,12 @@ func (d *decoder) bytes() []byte {
 // items reads the count that starts each run of an array's or a map's items, 0
 // after the last. A writer may give the run's size too; otherwise that is -1.
 func (d *decoder) items() (count, size int64) {
-	if count = d.long(); count >= 0 {
+	count = d.long()
+	if count >= 0 {
 		return count, -1
 	}
-	if count, size = -count, d.long(); count < 0 || size < 0 {
+	count, size = -count, d.long()
+	if count < 0 || size < 0 {
 		d.corrupt("an array or map claims %d items in %d bytes", count, size)
 		return 0, -1
 	}

@@ -78,12 +78,14 @@ func (c *compiler) object(o object, namespace string, depth int64) (n *node, err
 		c.define(n, o, namespace)
 	case "fixed":
 		n = newNode(opFixed, table.Binary, "")
-		if n.size = o.count("size"); n.size < 0 {
+		n.size = o.count("size")
+		if n.size < 0 {
 			return nil, badSchema("has a fixed with no valid size")
 		}
 		c.define(n, o, namespace)
 	default:
-		if n = primitive(name); n == nil {
+		n = primitive(name)
+		if n == nil {
 			return c.lookUp(name, namespace)
 		}
 	}
@@ -164,7 +166,7 @@ func (c *compiler) record(o object, namespace string, depth int64) (*node, error
 	}
 	n := newNode(opRecord, table.Struct, "")
 	namespace = c.define(n, o, namespace)
-	// Until it is measured, whatever refers to n is inside it.
+	// A field that names n now lies inside n, and so is recursive. measure sets the true value.
 	n.recursive = true
 	for _, f := range fields {
 		field, _ := f.(map[string]any)

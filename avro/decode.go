@@ -93,8 +93,8 @@ func (d *decoder) tookNothing(values int) {
 	d.check(emptyValues, int64(d.empty))
 }
 
-// foresee refuses too many empty items at the first of them, rather than the last.
-func (d *decoder) foresee(start int, count int64) {
+// checkEmptyItems refuses too many empty items at the first of them, rather than the last.
+func (d *decoder) checkEmptyItems(start int, count int64) {
 	if d.at == start {
 		d.check(emptyValues, count)
 	}
@@ -117,7 +117,7 @@ func (d *decoder) list(n *node, col *table.Column) {
 		start := d.at
 		for ; count > 0 && d.ok(); count-- {
 			d.read(n.edges, d.children(n, col))
-			d.foresee(start, count)
+			d.checkEmptyItems(start, count)
 		}
 		if size >= 0 && size != int64(d.at-start) {
 			d.corrupt("the items of an array or map do not take the %d bytes that it claims", size)
@@ -163,13 +163,14 @@ func (d *decoder) skip(e *edge) {
 	case opList:
 		for more := d.enter(); more; {
 			count, size := d.items()
-			if more = count > 0; size >= 0 {
+			more = count > 0
+			if size >= 0 {
 				d.take(size)
 				continue
 			}
 			for start := d.at; count > 0 && d.err == nil; count-- {
 				d.skipAll(e.edges)
-				d.foresee(start, count)
+				d.checkEmptyItems(start, count)
 			}
 		}
 		d.depth--

@@ -43,10 +43,12 @@ func (n *node) applyLogical(o object) {
 	case n.op == opLong:
 		name, local := strings.CutPrefix(name, "local-")
 		unit, ok := strings.CutPrefix(name, "timestamp-")
-		if n.tick = tickOf(unit); !ok || n.tick == 0 {
+		n.tick = tickOf(unit)
+		if !ok || n.tick == 0 {
 			return
 		}
-		if as(opTimestamp, table.Instant); local {
+		as(opTimestamp, table.Instant)
+		if local {
 			n.typ.Kind = table.Timestamp
 		}
 	}

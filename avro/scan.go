@@ -141,11 +141,13 @@ func (c *cursor) readBatch() error {
 	reset(c.wanted, c.columns)
 	d, rows := &c.block, 0
 	d.values = 0
-	for most, end := int(min(c.left, batchRows)), d.at+batchBytes; rows < most && d.at < end && d.values < batchValues && d.err == nil; rows++ {
+	most, end := int(min(c.left, batchRows)), d.at+batchBytes
+	for ; rows < most && d.at < end && d.values < batchValues && d.err == nil; rows++ {
 		d.read(c.row, c.columns)
 	}
 	c.peak = max(c.peak, d.values)
-	if c.left -= int64(rows); c.left == 0 && d.at < len(d.data) {
+	c.left -= int64(rows)
+	if c.left == 0 && d.at < len(d.data) {
 		d.corrupt("a block has %d bytes after its last row", int64(len(d.data)-d.at))
 	}
 	if d.err != nil {

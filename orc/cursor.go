@@ -68,7 +68,8 @@ func (s *scan) Open(ctx context.Context, from format.Point) (format.Cursor[*tabl
 	if s.nodes[0].kind == typeStruct && len(s.wanted) > 0 {
 		c.root = c.addColumn(0)
 	}
-	if c.nested = nil; s.nest > 0 {
+	c.nested = nil
+	if s.nest > 0 {
 		c.nested = c.addColumn(s.nest)
 	}
 	for _, field := range s.wanted {
@@ -227,7 +228,8 @@ func (c *cursor) readColumns(n int) (err error) {
 
 // spend charges the batch for memory, before it is allocated.
 func (c *cursor) spend(bytes int64) error {
-	if c.spent += bytes; c.spent <= c.budget {
+	c.spent += bytes
+	if c.spent <= c.budget {
 		c.peak = max(c.peak, c.spent)
 		return nil
 	}

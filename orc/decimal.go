@@ -43,7 +43,8 @@ func (v int128) shift(digits int) (_ int128, fits bool) {
 		var over, middle, carry uint64
 		over, hi = bits.Mul64(hi, powersOfTen[step])
 		middle, lo = bits.Mul64(lo, powersOfTen[step])
-		if hi, carry = bits.Add64(hi, middle, 0); over|carry|hi>>63 != 0 {
+		hi, carry = bits.Add64(hi, middle, 0)
+		if over|carry|hi>>63 != 0 {
 			return v, false
 		}
 		digits -= step
@@ -54,7 +55,8 @@ func (v int128) shift(digits int) (_ int128, fits bool) {
 		hi /= 10
 	}
 	lo, carry := bits.Add64(lo, dropped/5, 0)
-	if v = (int128{int64(hi + carry), int64(lo)}); negative {
+	v = (int128{int64(hi + carry), int64(lo)})
+	if negative {
 		v = v.negate()
 	}
 	return v, true
@@ -72,8 +74,10 @@ func (s *stream) decimal() int128 {
 		digit := uint64(b & 0x7f)
 		if shift < 64 {
 			lo, hi = lo|digit<<shift, digit>>(64-shift)
-		} else if hi |= digit << (shift - 64); shift+bits.Len64(digit) > 128 {
+		} else if shift+bits.Len64(digit) > 128 {
 			break
+		} else {
+			hi |= digit << (shift - 64)
 		}
 		if b < 0x80 {
 			sign := -(lo & 1)
@@ -116,7 +120,8 @@ func (c *column) readDecimals(s slots, out *table.Column) error {
 	if out.Scales != nil {
 		spread(out.Scales, s)
 	}
-	if spread(lows, s); narrow {
+	spread(lows, s)
+	if narrow {
 		out.Ints = lows
 		return c.data.err
 	}

@@ -107,7 +107,8 @@ func (d *decoder) read(dst []int64) error {
 	d.pending = d.pending[done:]
 	for done < len(dst) && d.err == nil {
 		if d.coding == codingV2 {
-			if done += d.shortRepeats(dst[done:]); done == len(dst) {
+			done += d.shortRepeats(dst[done:])
+			if done == len(dst) {
 				break
 			}
 		}

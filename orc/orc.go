@@ -15,7 +15,7 @@
 // the splits. Between any two other batches the State lists those positions
 // itself, so a random read decodes no row before the ones that it wants, even
 // in a file without an index. A cursor that finds the index wrong lists them at
-// a row group too, which voids that split.
+// a row group too, so that the split there is not used.
 package orc
 
 import (

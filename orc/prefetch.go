@@ -38,7 +38,8 @@ func (c *cursor) prefetch() {
 		room := int64(prefetchBudget)
 		for _, col := range c.columns {
 			for _, r := range col.dictionaryRanges() {
-				if room -= r.Len; room >= 0 {
+				room -= r.Len
+				if room >= 0 {
 					ranges = append(ranges, r)
 				}
 			}

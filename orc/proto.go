@@ -19,7 +19,8 @@ func (m *message) next() bool {
 	}
 	var tag, n int
 	m.value, m.bytes = 0, nil
-	if m.num, m.kind, tag = protowire.ConsumeTag(m.rest); tag < 0 {
+	m.num, m.kind, tag = protowire.ConsumeTag(m.rest)
+	if tag < 0 {
 		return m.fail()
 	}
 	body := m.rest[tag:]
@@ -95,7 +96,8 @@ func repeated(data []byte, num protowire.Number) [][]byte {
 func lookup(data []byte, num protowire.Number, i int) (m message, found bool) {
 	for m.rest = data; m.next(); {
 		if m.num == num {
-			if i--; i < 0 {
+			i--
+			if i < 0 {
 				return m, true
 			}
 		}

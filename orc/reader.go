@@ -218,7 +218,8 @@ func (r *reader) section(s span) (*cache.Buffer, error) {
 			return nil, format.Corruptf(at, "ORC metadata ends inside a chunk header")
 		}
 		length, original := parseChunkHeader(rest)
-		if rest = rest[chunkHeader:]; length > int64(len(rest)) {
+		rest = rest[chunkHeader:]
+		if length > int64(len(rest)) {
 			return nil, format.Corruptf(at, "an ORC chunk of %d bytes runs past its metadata", length)
 		}
 		if original {

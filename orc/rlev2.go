@@ -115,7 +115,8 @@ func (d *decoder) patched(out []int64, width int) {
 	d.unpack(patches[:count], widths[code])
 	at := uint64(0)
 	for _, p := range patches[:count] {
-		if at += uint64(p) >> patchWidth; at >= uint64(len(out)) {
+		at += uint64(p) >> patchWidth
+		if at >= uint64(len(out)) {
 			d.fail("an ORC patch lies outside its run")
 			return
 		}

@@ -126,7 +126,8 @@ func (s *scan) nextKept(r *reader, row int64) (int64, error) {
 		if kept, err := s.stripeMayMatch(r, i); err != nil {
 			return 0, err
 		} else if kept {
-			if row, err = s.nextKeptGroup(r, info, row); err != nil || row < info.endRow {
+			row, err = s.nextKeptGroup(r, info, row)
+			if err != nil || row < info.endRow {
 				return row, err
 			}
 		}

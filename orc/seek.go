@@ -54,7 +54,8 @@ func (c *cursor) restore() error {
 		state, bad = state[max(n, 0):], bad || n <= 0
 		return int64(v)
 	}
-	if c.resume = c.resume[:0]; c.row == c.rows {
+	c.resume = c.resume[:0]
+	if c.row == c.rows {
 		return errBadPoint()
 	}
 	if err := c.openStripe(); err != nil {
@@ -124,7 +125,8 @@ func (c *cursor) seekGroup(group int) error {
 		return c.jump()
 	}
 	// The rows themselves may be sound, so decode up to the group.
-	for c.batchRows = c.fullBatch(); c.decodedTo < c.row && err == nil; {
+	c.batchRows = c.fullBatch()
+	for c.decodedTo < c.row && err == nil {
 		if _, err = c.decode(c.row); err == nil {
 			err = c.ctx.Err()
 		}
@@ -171,7 +173,8 @@ func (c *cursor) readIndex(group int) (bool, error) {
 func (f *file) parsePositions(dst []position, decoders []*decoder, numbers []uint64) bool {
 	used := 0
 	number := func() int64 {
-		if used++; used > len(numbers) {
+		used++
+		if used > len(numbers) {
 			return 0
 		}
 		return int64(numbers[used-1])

@@ -199,7 +199,8 @@ func decimalBounds(data []byte, scale int) *table.Column {
 // parseDecimal returns the unscaled value of plain digits, or nil if it is not exact at that scale.
 func parseDecimal(text []byte, scale int) *big.Int {
 	whole, fraction, _ := strings.Cut(string(text), ".")
-	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > scale || whole == "" || len(whole) > maxScale {
+	fraction = strings.TrimRight(fraction, "0")
+	if len(fraction) > scale || whole == "" || len(whole) > maxScale {
 		return nil
 	}
 	v, ok := new(big.Int).SetString(whole+fraction+strings.Repeat("0", scale-len(fraction)), 10)

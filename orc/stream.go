@@ -45,7 +45,8 @@ func (s *stream) fail(cause string, args ...any) {
 
 // advance moves to the next chunk that has bytes.
 func (s *stream) advance() bool {
-	for s.buf = nil; s.err == nil && len(s.buf) == 0; {
+	s.buf = nil
+	for s.err == nil && len(s.buf) == 0 {
 		if s.nextAt >= s.span.end {
 			s.fail("an ORC stream ends before its rows do")
 			break
@@ -98,7 +99,8 @@ func (s *stream) seek(chunk, inner int64) {
 		s.buf, s.data, s.nextAt = nil, nil, s.span.off+chunk
 	}
 	for inner > int64(len(s.buf)) {
-		if inner -= int64(len(s.buf)); !s.advance() {
+		inner -= int64(len(s.buf))
+		if !s.advance() {
 			return
 		}
 	}
@@ -111,7 +113,8 @@ func (s *stream) preload(chunk int64) {
 	if chunk < 0 || chunk >= s.span.size() {
 		return
 	}
-	if s.seek(chunk, 0); len(s.buf) == 0 && !s.advance() {
+	s.seek(chunk, 0)
+	if len(s.buf) == 0 && !s.advance() {
 		s.err = nil
 	}
 }
@@ -133,7 +136,8 @@ func (s *stream) varint() uint64 {
 	var v uint64
 	for shift := 0; shift < 64; shift += 7 {
 		b := s.byte()
-		if v |= uint64(b&0x7f) << shift; b < 0x80 {
+		v |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			return v
 		}
 	}

@@ -162,7 +162,8 @@ func (c *column) readDictionary(budget int64) (*dictionary, error) {
 	text, at := r.wholeChunks(cache.Scattered(min(total, plausible*int(at.size()))), at)
 	d.open(r, at, codingRaw, false, nil)
 	d.private = true
-	if text = d.appendTo(text, total-len(text)); d.err != nil {
+	text = d.appendTo(text, total-len(text))
+	if d.err != nil {
 		return nil, d.err
 	}
 	dict.Dictionary = table.NewDictionary(table.Column{Offsets: dict.offsets, Bytes: text}, n)

@@ -93,7 +93,8 @@ func parseStripe(info *stripeInfo, footer []byte, columns int) (*stripe, error) 
 			off += int64(length)
 		case 2:
 			const dictionaryBit, v2Bit = 1, 2
-			if m.numbers(v[:]); v[0] > dictionaryBit|v2Bit {
+			m.numbers(v[:])
+			if v[0] > dictionaryBit|v2Bit {
 				return nil, format.Unsupportedf(info.footer.off, "ORC column encoding number %d", v[0])
 			}
 			if encodings < columns {

@@ -113,7 +113,8 @@ func (f *file) readFooter(r *reader) error {
 		return format.Unsupportedf(psAt, "ORC format version %d.%d", f.major, f.minor)
 	}
 	var known bool
-	if f.codec, known = codecOf(f.compression); !known {
+	f.codec, known = codecOf(f.compression)
+	if !known {
 		return format.Unsupportedf(psAt, "ORC codec number %d", f.compression)
 	}
 	if err := cmp.Or(
@@ -122,7 +123,8 @@ func (f *file) readFooter(r *reader) error {
 	); err != nil {
 		return err
 	}
-	if f.footerAt = psAt - f.footerLength; f.footerAt < 0 || f.metadataLength < 0 || f.metadataLength > f.footerAt {
+	f.footerAt = psAt - f.footerLength
+	if f.footerAt < 0 || f.metadataLength < 0 || f.metadataLength > f.footerAt {
 		return format.Corruptf(psAt, "the ORC footer is longer than the file")
 	}
 	footer, err := r.section(span{f.footerAt, psAt})

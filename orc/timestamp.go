@@ -59,7 +59,8 @@ func (c *column) readTimestamps(s slots, out *table.Column) error {
 		if sec < clock.From || sec >= clock.To {
 			clock.Period = clock.zone.PeriodAt(sec, java)
 		}
-		if sec += clock.Offset; sec < table.FirstGregorianDay*secondsPerDay && hybrid {
+		sec += clock.Offset
+		if sec < table.FirstGregorianDay*secondsPerDay && hybrid {
 			sec = table.RelabelClock(sec)
 		}
 		seconds[i], nanos[i] = sec, int32(nano)

@@ -91,7 +91,8 @@ func findNulls(col *table.Column, l levels, reps, defs []uint8) (slots int) {
 			slots += bit(reps[i] <= l.rep) & bit(def >= l.exists)
 		}
 	}
-	if col.Nulls = nulls[:slots]; !slices.Contains(col.Nulls, true) {
+	col.Nulls = nulls[:slots]
+	if !slices.Contains(col.Nulls, true) {
 		col.Nulls = nulls[:0]
 	}
 	return slots

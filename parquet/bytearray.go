@@ -37,7 +37,8 @@ func (v *values) readByteArrays(data []byte, col *table.Column, n int) bool {
 	out, used := col.Bytes[:cap(col.Bytes)], len(col.Bytes)
 	for i := range ends {
 		size := int(binary.LittleEndian.Uint32(data[pos:]))
-		if pos += 4; size > end-pos {
+		pos += 4
+		if size > end-pos {
 			return false
 		}
 		if size+padding > len(out)-used {
@@ -56,7 +57,8 @@ func (v *values) readByteArrays(data []byte, col *table.Column, n int) bool {
 func (v *values) skipByteArrays(data []byte, n int) bool {
 	pos := v.pos
 	for range n {
-		if pos += 4 + int(binary.LittleEndian.Uint32(data[pos:])); pos > v.end {
+		pos += 4 + int(binary.LittleEndian.Uint32(data[pos:]))
+		if pos > v.end {
 			return false
 		}
 	}
@@ -99,7 +101,8 @@ func (v *values) readAffixes(data []byte, n int, s *scratch) (size int64, ok boo
 		if prefix < 0 || prefix > last {
 			return 0, false
 		}
-		if last = prefix + s.lengths[i]; fixed && last != int64(v.leaf.width) {
+		last = prefix + s.lengths[i]
+		if fixed && last != int64(v.leaf.width) {
 			return 0, false
 		}
 		size += last
@@ -147,7 +150,8 @@ func (v *values) fitPrefixes(data []byte, n, budget int, s *scratch) int {
 		return n
 	}
 	for i, prefix := range s.prefixes {
-		if budget -= int(uint32(prefix)); budget < 0 {
+		budget -= int(uint32(prefix))
+		if budget < 0 {
 			return max(i, 1)
 		}
 	}

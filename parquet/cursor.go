@@ -143,7 +143,8 @@ func (c *cursor) findRows() error {
 }
 
 func (c *cursor) enter(g *rowGroup) (err error) {
-	if c.live, err = c.scan.liveRows(c.ctx, g); len(c.live) == 0 {
+	c.live, err = c.scan.liveRows(c.ctx, g)
+	if len(c.live) == 0 {
 		return err
 	}
 	c.entered, c.step, c.scanSize = true, c.scan.step(g), c.scan.plainSize(g)

@@ -53,13 +53,15 @@ func (f *file) fileStats(l *leaf) (all table.Stats) {
 	nulls, counted, bounded := int64(0), true, true
 	for _, g := range f.groups {
 		s := f.chunkStats(l, &g.chunks[l.index])
-		if counted = counted && s.Nulls != nil; counted {
+		counted = counted && s.Nulls != nil
+		if counted {
 			nulls += *s.Nulls
 		}
 		if s.AllNull {
 			continue
 		}
-		if bounded = bounded && s.Bounds != nil; !bounded {
+		bounded = bounded && s.Bounds != nil
+		if !bounded {
 			continue
 		}
 		if least == nil || l.compare(s.Bounds, 0, least, 0) < 0 {

@@ -21,7 +21,8 @@ func (f *footer) dialect(rootName string) dialect {
 	case rootName == "hive_schema" && strings.HasPrefix(f.createdBy, "parquet-mr"):
 		// Every Hive makes an INT96's day from its UTC date by the hybrid calendar,
 		// whatever it declares. Its INT64 timestamps are always proleptic.
-		if d.ts96 = table.NewHybridCalendar("UTC"); f.hiveDatesAreHybrid() {
+		d.ts96 = table.NewHybridCalendar("UTC")
+		if f.hiveDatesAreHybrid() {
 			d.dates = d.ts96
 		}
 	}

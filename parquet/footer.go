@@ -207,7 +207,8 @@ func (c *chunk) parseMetadata(t *thrift) {
 		}
 	}
 	// Some writers give 0 for no dictionary, and some leave out the offset of one that is there.
-	if c.start = c.dataStart; dictionary > 0 && dictionary < c.dataStart {
+	c.start = c.dataStart
+	if dictionary > 0 && dictionary < c.dataStart {
 		c.start = dictionary
 	}
 	c.end = c.start + size

@@ -84,10 +84,12 @@ func (p *pager) header(off int64) (header, error) {
 			n = min(max(4*have, headerGuess), room, format.FooterSize.Max)
 			continue
 		}
-		if h.body = off + int64(t.pos); t.bad || !h.valid() || h.stored > p.file.dataEnd-h.body {
+		h.body = off + int64(t.pos)
+		if t.bad || !h.valid() || h.stored > p.file.dataEnd-h.body {
 			return h, format.Corruptf(off, "malformed Parquet page header")
 		}
-		if p.readAhead = 0; h.stored < smallPage {
+		p.readAhead = 0
+		if h.stored < smallPage {
 			p.readAhead = windowSize
 		}
 		return h, format.BlockSize.Check(off, max(h.plain, h.stored))
@@ -97,7 +99,8 @@ func (p *pager) header(off int64) (header, error) {
 // nextData returns the first page with slots from off on, if the chunk has one.
 func (p *pager) nextData(off int64) (h header, ok bool, err error) {
 	for ; off < p.chunk.end; off = h.end() {
-		if h, err = p.header(off); err != nil || h.isData() && h.slots > 0 {
+		h, err = p.header(off)
+		if err != nil || h.isData() && h.slots > 0 {
 			return h, err == nil, err
 		}
 	}

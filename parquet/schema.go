@@ -177,7 +177,8 @@ func (b *schemaBuilder) begin(n *node, e *element, at levels) {
 
 // finish completes n. A group with no leaf below it stores nothing, and is NULL.
 func (b *schemaBuilder) finish(n *node) {
-	if n.leafStop = len(b.leaves); n.leafStop == n.leaf {
+	n.leafStop = len(b.leaves)
+	if n.leafStop == n.leaf {
 		n.typ, n.children = table.Type{Kind: table.Null}, nil
 	}
 	n.linkFields()

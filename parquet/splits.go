@@ -54,7 +54,7 @@ func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 }
 
 // A pageFinder works out the State of rising rows without decoding values. A
-// cursor has to land on that very State, so it may believe an offset index.
+// cursor has to reach that very State, so it may believe an offset index.
 type pageFinder struct {
 	ctx     context.Context
 	scan    *scan

@@ -47,7 +47,8 @@ func (f *file) readFooter(ctx context.Context) ([]byte, error) {
 		return nil, format.Corruptf(size-4, "no Parquet footer: the file is cut short or still being written")
 	}
 	length := int64(binary.LittleEndian.Uint32(trailer))
-	if f.dataEnd = size - trailerSize - length; f.dataEnd < int64(len(magic)) {
+	f.dataEnd = size - trailerSize - length
+	if f.dataEnd < int64(len(magic)) {
 		return nil, format.Corruptf(size-trailerSize, "a Parquet footer of %d bytes does not fit the file", length)
 	}
 	if err := format.FooterSize.Check(size-trailerSize, length); err != nil {

@@ -103,7 +103,8 @@ func (t *thrift) raw() []byte {
 }
 
 func (t *thrift) enter() {
-	if t.depth++; t.depth > format.SchemaDepth.Max {
+	t.depth++
+	if t.depth > format.SchemaDepth.Max {
 		t.fail()
 	}
 }
@@ -117,7 +118,8 @@ func (t *thrift) fields(yield func(id int) bool) {
 		if head == 0 {
 			break
 		}
-		if id += int(head >> 4); head>>4 == 0 {
+		id += int(head >> 4)
+		if head>>4 == 0 {
 			id = int(protowire.DecodeZigZag(t.uvarint()))
 		}
 		t.due = head & 15
@@ -153,11 +155,13 @@ func (t *thrift) items(yield func(length int) bool) {
 
 // item makes a container's next value due. Only there does a boolean take a byte.
 func (t *thrift) item(typ byte) {
-	switch t.due = typ; typ {
+	t.due = typ
+	switch typ {
 	case tNone:
 		t.fail()
 	case tTrue, tFalse:
-		if t.due = tFalse; t.byte() == 1 {
+		t.due = tFalse
+		if t.byte() == 1 {
 			t.due = tTrue
 		}
 	}

@@ -41,7 +41,8 @@ func (r *reader) nextInBlock() error {
 
 // length is vint for a b that is not empty, small enough to be inlined.
 func length(b []byte) (v int64, size int) {
-	if v, size = int64(int8(b[0])), 1; v < 0 {
+	v, size = int64(int8(b[0])), 1
+	if v < 0 {
 		v, size = vint(b)
 	}
 	return
@@ -90,7 +91,8 @@ func (in *input) readBuffer(dst *[]byte, wanted bool) error {
 	}
 	off := in.w.Offset()
 	stored, err := container.Take(in.w, int(size), "a block")
-	if *dst = (*dst)[:0]; err == nil && wanted {
+	*dst = (*dst)[:0]
+	if err == nil && wanted {
 		*dst, err = in.expand(*dst, stored, off, format.BlockSize.Max)
 	}
 	return err

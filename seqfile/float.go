@@ -17,12 +17,14 @@ func appendJavaFloat(dst []byte, v float64, bits int) []byte {
 	case math.IsInf(v, -1):
 		return append(dst, "-Infinity"...)
 	case abs == 0 || abs >= 1e-3 && abs < 1e7:
-		if dst = strconv.AppendFloat(dst, v, 'f', -1, bits); v == math.Trunc(v) {
+		dst = strconv.AppendFloat(dst, v, 'f', -1, bits)
+		if v == math.Trunc(v) {
 			dst = append(dst, ".0"...)
 		}
 		return dst
 	}
-	if dst = strconv.AppendFloat(dst, v, 'E', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
+	dst = strconv.AppendFloat(dst, v, 'E', -1, bits)
+	if bytes.IndexByte(dst[start:], '.') < 0 {
 		// Java takes the nearest of the decimals with two digits: 4.9E-324, not 5.0E-324.
 		dst = strconv.AppendFloat(dst[:start], v, 'E', 1, bits)
 	}

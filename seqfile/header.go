@@ -114,7 +114,8 @@ func readHeader(w *source.Window) (header, error) {
 
 	if compressed {
 		var known bool
-		if h.decompress, h.codecName, known = codec.ByClass(codecClass); !known {
+		h.decompress, h.codecName, known = codec.ByClass(codecClass)
+		if !known {
 			return h, format.Unsupportedf(codecOff, "codec %.200q", codecClass)
 		}
 	} else if h.unit == blocks {

@@ -85,7 +85,8 @@ func (in *input) boundary() (marker, joined bool, err error) {
 	case err != nil:
 		return false, false, container.Cut(in.w, err, "a length")
 	case bytes.HasPrefix(data, []byte(escape)):
-		if data, err = container.Take(in.w, markerSize, "a sync marker"); err == nil && !in.isMarker(data) {
+		data, err = container.Take(in.w, markerSize, "a sync marker")
+		if err == nil && !in.isMarker(data) {
 			err = format.Corruptf(off, "a sync marker differs from the header's")
 		}
 		return true, false, err

@@ -32,7 +32,8 @@ func (c *rowCursor) Pos() (int64, bool) { return c.w.Offset(), c.left == 0 && c.
 func (c *rowCursor) Next() ([]byte, error) {
 	if c.err == nil && c.left == 0 {
 		var found bool
-		if found, c.err = c.nextUnit(); found {
+		found, c.err = c.nextUnit()
+		if found {
 			c.left, c.err = c.readRowGroup()
 		}
 	}
@@ -71,7 +72,8 @@ func appendCell(dst, cell []byte) []byte {
 func (col *cellColumn) advance() {
 	for {
 		n, width := length(col.lengths)
-		if col.lengths = col.lengths[width:]; n >= 0 {
+		col.lengths = col.lengths[width:]
+		if n >= 0 {
 			col.size = n
 			return
 		} else if ^n > 0 {

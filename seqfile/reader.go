@@ -102,8 +102,8 @@ func (r *reader) nextRecords() error {
 		head := binary.BigEndian.Uint64(data[at:])
 		size, keySize := head>>32, head&(1<<32-1)
 		if size > uint64(len(data)-at-recordHead) || keySize > size {
-			// Only the first marker of a cell can be a split. Anything else that is
-			// amiss is left to the next call, which starts by looking closely.
+			// A split can fall only at the first marker after a multiple of the stride, so
+			// other markers are passed. The next call deals with anything else.
 			if (r.runOff+int64(at))/stride != r.markedCell || !r.isMarker(data[at:]) {
 				break
 			}

@@ -96,7 +96,8 @@ func (f *File) Describe(ctx context.Context) (format.Report, error) {
 		return r, nil
 	}
 	units, rows, err := f.count(ctx)
-	if r.Rows = &rows; f.unit == blocks {
+	r.Rows = &rows
+	if f.unit == blocks {
 		r.Blocks = &units
 	} else {
 		r.RowGroups = &units

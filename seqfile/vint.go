@@ -32,7 +32,8 @@ func vint(b []byte) (v int64, size int) {
 	if first >= leastInline {
 		return int64(first), 1
 	}
-	if size = vintSize(b[0]); size > len(b) {
+	size = vintSize(b[0])
+	if size > len(b) {
 		return 0, 0
 	}
 	for _, c := range b[1:size] {

@@ -40,7 +40,8 @@ func writableOf(class string) writable {
 		class = class[len(hive):]
 	default:
 		var standard bool
-		if class, standard = strings.CutPrefix(class, hadoop); !standard {
+		class, standard = strings.CutPrefix(class, hadoop)
+		if !standard {
 			return unknown
 		}
 	}

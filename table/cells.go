@@ -168,7 +168,8 @@ func (m *cellMaker) integers(kind Kind, values []int64) []byte {
 	if len(values) >= smallInts/8 { // fewer do not repay making the table
 		small, all := smallValues(), int64(0)
 		for i, v := range values {
-			if all |= v; uint64(all) >= smallInts {
+			all |= v
+			if uint64(all) >= smallInts {
 				break
 			}
 			spans[i] = small.ints[v&(smallInts-1)]

@@ -24,7 +24,8 @@ func (c *RowCounter) Take(piece []byte) int {
 		run := piece[done:]
 		quote := -1
 		if c.Format == CSV {
-			if quote = bytes.IndexByte(run, '"'); quote >= 0 {
+			quote = bytes.IndexByte(run, '"')
+			if quote >= 0 {
 				run = run[:quote+1]
 			}
 		}

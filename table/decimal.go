@@ -107,10 +107,12 @@ func appendDecimal(dst []byte, t *Type, c *Column, i int) ([]byte, error) {
 		dst = append(dst, '-')
 	}
 	whole := min(max(len(digits)-stored, 0), len(digits))
-	if dst = append(dst, digits[:whole]...); whole == 0 {
+	dst = append(dst, digits[:whole]...)
+	if whole == 0 {
 		dst = append(dst, '0')
 	}
-	if dst = appendZeros(dst, -stored); shown == 0 {
+	dst = appendZeros(dst, -stored)
+	if shown == 0 {
 		return dst, nil
 	}
 	dst = append(appendZeros(append(dst, '.'), stored-len(digits)), digits[whole:]...)

@@ -29,7 +29,8 @@ func (t *Type) appendName(dst []byte, parents []*Type) []byte {
 	case t.Kind == Decimal && t.Scale != OwnScale:
 		return fmt.Appendf(dst, "decimal(%d,%d)", t.Precision, t.Scale)
 	}
-	if dst = append(dst, t.Kind.String()...); !t.Kind.isNested() {
+	dst = append(dst, t.Kind.String()...)
+	if !t.Kind.isNested() {
 		return dst
 	} else if len(dst) > maxName || slices.Contains(parents, t) {
 		return append(dst, "<...>"...)

@@ -78,8 +78,14 @@ func (d *Dictionary) gather(to, c *Column, rows, budget int) bool {
 // dictionary to pay for them. Until then it returns nil, so that a random read
 // renders only the entries that it meets.
 func (d *Dictionary) rendered(t *Type, f Format, rows int) *cells {
-	form := &d.forms[f]
-	if due := 4 * int64(d.n); d.textSize() > maxRendered || form.uses.Load() < due && form.uses.Add(int64(rows)) < due {
+	if d.textSize() > maxRendered {
+		return nil
+	}
+	form, due := &d.forms[f], 4*int64(d.n)
+	if form.uses.Load() < due {
+		form.uses.Add(int64(rows))
+	}
+	if form.uses.Load() < due {
 		return nil
 	}
 	form.once.Do(func() {

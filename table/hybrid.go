@@ -34,7 +34,9 @@ func SparkCalendars(lookup func(key string) (string, bool)) (dates, int96 *Hybri
 	version, _ := lookup(SparkVersionKey)
 	zone, _ := lookup("org.apache.spark.timeZone")
 	calendar := func(since, legacyKey string) *HybridCalendar {
-		if _, legacy := lookup(legacyKey); legacy || strings.IndexByte(version, '.') <= 1 && version < since {
+		_, legacy := lookup(legacyKey)
+		isOlder := strings.IndexByte(version, '.') <= 1 && version < since
+		if legacy || isOlder {
 			return NewHybridCalendar(zone)
 		}
 		return nil

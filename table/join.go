@@ -3,20 +3,20 @@ package table
 // slack is how far past its end a fast join may read any text, or write its output.
 const slack = 64
 
-// A strand is one column of a join: its cells, and the literal after each.
-type strand struct {
+// A joinColumn is one column of a join: its cells, and the literal after each.
+type joinColumn struct {
 	cells
 	after []byte
 }
 
 // joinPlain writes the rows from first up to end, or as many as fit in dst. It
-// returns the row at which it stopped and the bytes written. There is at least one strand.
-func joinPlain(dst []byte, strands []strand, first, end int) (row, size int) {
+// returns the row at which it stopped and the bytes written. There is at least one column.
+func joinPlain(dst []byte, columns []joinColumn, first, end int) (row, size int) {
 	const word = 16
 	for row = first; row < end; row++ {
 		rest := dst[size:]
-		for i := range strands {
-			s := &strands[i]
+		for i := range columns {
+			s := &columns[i]
 			cell := s.spans[row]
 			text, n := s.text[cell.off:], int(cell.len)
 			switch {

@@ -22,7 +22,7 @@ func FuzzIndex(f *testing.F) {
 	})
 }
 
-func randomStrands(r *rand.Rand, rows, longest, longestLiteral int) []strand {
+func randomStrands(r *rand.Rand, rows, longest, longestLiteral int) []joinColumn {
 	noise := func(n int) []byte {
 		b := make([]byte, n, n+slack)
 		for i := range b {
@@ -30,15 +30,15 @@ func randomStrands(r *rand.Rand, rows, longest, longestLiteral int) []strand {
 		}
 		return b
 	}
-	strands := make([]strand, 1+r.IntN(15))
-	for i := range strands {
-		s := &strands[i]
+	columns := make([]joinColumn, 1+r.IntN(15))
+	for i := range columns {
+		s := &columns[i]
 		s.text, s.after = noise(longest+100), noise(1+r.IntN(longestLiteral))
 		for range rows {
 			s.spans = append(s.spans, span{r.Uint32N(101), r.Uint32N(uint32(longest + 1))})
 		}
 	}
-	return strands
+	return columns
 }
 
 func FuzzJoin(f *testing.F) {
@@ -48,10 +48,10 @@ func FuzzJoin(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint16, longest uint8, room uint16) {
 		const rows = 12
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
-		strands, first := randomStrands(r, rows, int(longest), 1+int(seed%100)), r.IntN(rows)
+		columns, first := randomStrands(r, rows, int(longest), 1+int(seed%100)), r.IntN(rows)
 		memory, want := make([]byte, int(room)+2*slack), make([]byte, room)
-		row, size := join(memory[:room:int(room)+slack], strands, first, rows)
-		wantRow, wantSize := joinPlain(want, strands, first, rows)
+		row, size := join(memory[:room:int(room)+slack], columns, first, rows)
+		wantRow, wantSize := joinPlain(want, columns, first, rows)
 		if row != wantRow || !bytes.Equal(memory[:size], want[:wantSize]) || slices.Max(memory[int(room)+slack:]) != 0 {
 			t.Fatalf("stopped at row %d, byte %d; want row %d, byte %d, and nothing past the slack", row, size, wantRow, wantSize)
 		}
@@ -60,11 +60,11 @@ func FuzzJoin(f *testing.F) {
 
 func BenchmarkJoin(b *testing.B) {
 	const rows = 1024
-	strands, dst := randomStrands(rand.New(rand.NewPCG(1, 2)), rows, 20, 1), make([]byte, maxPiece, maxPiece+slack)
-	for name, join := range map[string]func([]byte, []strand, int, int) (int, int){"fast": join, "plain": joinPlain} {
+	columns, dst := randomStrands(rand.New(rand.NewPCG(1, 2)), rows, 20, 1), make([]byte, maxPiece, maxPiece+slack)
+	for name, join := range map[string]func([]byte, []joinColumn, int, int) (int, int){"fast": join, "plain": joinPlain} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, size := join(dst, strands, 0, rows)
+				_, size := join(dst, columns, 0, rows)
 				b.SetBytes(int64(size))
 			}
 		})

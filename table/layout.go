@@ -26,7 +26,8 @@ func (l *layout) last() *[]byte { return &l.literals[len(l.literals)-1] }
 
 func (l *layout) startCell(name string) {
 	text := l.last()
-	if l.cells++; l.cells > 1 && l.format == TSV {
+	l.cells++
+	if l.cells > 1 && l.format == TSV {
 		*text = append(*text, '\t')
 	} else if l.cells > 1 {
 		*text = append(*text, ',')

@@ -24,7 +24,7 @@ type literal struct {
 	tie    Op // how a value equal to the fields compares with the true constant
 }
 
-func (l *literal) settle(order int) Op {
+func (l *literal) breakTie(order int) Op {
 	if order == 0 {
 		return l.tie
 	}
@@ -37,7 +37,8 @@ func parseLiteral(t *Type, text string) (l literal, ok bool) {
 	switch t.Kind {
 	case Bool:
 		var set bool
-		if set, err = strconv.ParseBool(text); set {
+		set, err = strconv.ParseBool(text)
+		if set {
 			l.int = 1
 		}
 	case Int, Uint, Decimal:
@@ -139,7 +140,8 @@ func (l *literal) setFloat(kind Kind, text string) bool {
 		width = 32
 	}
 	var err error
-	if l.float, err = strconv.ParseFloat(text, width); errors.Is(err, strconv.ErrRange) {
+	l.float, err = strconv.ParseFloat(text, width)
+	if errors.Is(err, strconv.ErrRange) {
 		l.tie = outcome(cmp.Compare(l.float, 0)) // an infinity lies beyond it
 		return true
 	}
@@ -162,7 +164,8 @@ func (l *literal) setClock(text string) bool {
 		}
 		l.int = 60*l.int + int64(part[0]-'0')*10 + int64(part[1]-'0')
 	}
-	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > 9 {
+	fraction = strings.TrimRight(fraction, "0")
+	if len(fraction) > 9 {
 		l.tie = Less
 	}
 	for _, digit := range (fraction + "000000000")[:9] {
@@ -178,7 +181,8 @@ func (l *literal) setMoment(kind Kind, text string) bool {
 	days, ok := parseDate(date)
 	var zone literal
 	if i := strings.IndexAny(clock, "+-"); i >= 0 && kind == Instant && !strings.HasSuffix(text, "Z") {
-		if ok = ok && len(clock[i:]) == len("+09:00") && zone.setClock(clock[i+1:]); clock[i] == '-' {
+		ok = ok && len(clock[i:]) == len("+09:00") && zone.setClock(clock[i+1:])
+		if clock[i] == '-' {
 			zone.int = -zone.int
 		}
 		clock = clock[:i]
@@ -186,9 +190,11 @@ func (l *literal) setMoment(kind Kind, text string) bool {
 	if !ok || hasClock && !l.setClock(clock) {
 		return false
 	}
-	if l.int += days*secondsPerDay - zone.int; kind == Date {
+	l.int += days*secondsPerDay - zone.int
+	if kind == Date {
 		var rest int64
-		if l.int, rest = FloorDiv(l.int, secondsPerDay); rest != 0 || l.nanos != 0 {
+		l.int, rest = FloorDiv(l.int, secondsPerDay)
+		if rest != 0 || l.nanos != 0 {
 			l.tie = Less
 		}
 	}

@@ -154,13 +154,14 @@ func (p *Predicate) compare(c *Column, i int) (Op, error) {
 	default:
 		order = cmp.Compare(c.Ints[i], l.int)
 	}
-	return l.settle(order), nil
+	return l.breakTie(order), nil
 }
 
 // compareDecimal compares the value that the view shows.
 func (p *Predicate) compareDecimal(c *Column, i int) (Op, error) {
-	if v, fits := c.unscaled(i); fits && p.typ.Scale >= 0 && (len(c.Scales) == 0 || int(c.Scales[i]) == p.typ.Scale) {
-		return p.literal.settle(cmp.Compare(v, p.literal.int)), nil
+	hasTypeScale := p.typ.Scale >= 0 && (len(c.Scales) == 0 || int(c.Scales[i]) == p.typ.Scale)
+	if v, fits := c.unscaled(i); fits && hasTypeScale {
+		return p.literal.breakTie(cmp.Compare(v, p.literal.int)), nil
 	}
 	var scratch [2 * maxPut]byte
 	text, err := appendDecimal(scratch[:0], p.typ, c, i)

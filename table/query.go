@@ -71,7 +71,8 @@ func (q *Query) addOption(option string) error {
 	case name == "cols" && q.Columns != nil, name == "limit" && q.Limit != nil:
 		return queryErrorf("option %s is given twice", name)
 	case name == "cols":
-		if q.Columns = strings.Split(arg, ","); slices.Contains(q.Columns, "") {
+		q.Columns = strings.Split(arg, ",")
+		if slices.Contains(q.Columns, "") {
 			return queryErrorf("option %q has an empty column name", option)
 		}
 		var err error

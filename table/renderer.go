@@ -17,7 +17,7 @@ type renderer struct {
 	writer  valueWriter
 	filter  filter
 	makers  []cellMaker
-	strands []strand
+	columns []joinColumn
 	out     []byte
 
 	batch     *Batch
@@ -32,18 +32,18 @@ func newRenderer(d *rowDecoder) *renderer {
 	n := len(d.outputs)
 	r.rows = d
 	r.makers = slices.Grow(r.makers[:0], n)[:n]
-	r.strands = slices.Grow(r.strands[:0], n)[:n]
+	r.columns = slices.Grow(r.columns[:0], n)[:n]
 	for i := range n {
 		m := &r.makers[i]
 		m.format, m.null, m.budget, m.inPlace = d.layout.format, d.layout.null, maxPiece, true
-		r.strands[i].after = d.layout.literals[i+1]
+		r.columns[i].after = d.layout.literals[i+1]
 	}
 	return r
 }
 
 // release keeps the scratch space, but nothing of the table.
 func (r *renderer) release() {
-	clear(r.strands)
+	clear(r.columns)
 	r.filter.forget()
 	r.rows, r.batch, r.waiting, r.next, r.end, r.writer.err = nil, nil, nil, 0, 0, nil
 	renderers.Put(r)
@@ -73,7 +73,8 @@ func (r *renderer) makeCells(keep []int32) error {
 		if r.writer.err != nil {
 			return r.writer.err
 		}
-		if r.strands[i].cells = c; len(c.spans) < r.end {
+		r.columns[i].cells = c
+		if len(c.spans) < r.end {
 			if wanted == nil {
 				wanted = r.filter.all(b.Rows)
 			}
@@ -97,7 +98,7 @@ func (r *renderer) piece() ([]byte, error) {
 	switch {
 	case r.next == r.end:
 		return nil, nil
-	case len(r.strands) == 0:
+	case len(r.columns) == 0:
 		for ; r.next < r.end && len(r.out) < maxPiece; r.next++ {
 			r.out = append(r.out, lead...)
 		}
@@ -106,10 +107,10 @@ func (r *renderer) piece() ([]byte, error) {
 	// The last literal ends one row and leads the next, so one lead is left over.
 	r.out = append(r.out, lead...)
 	first := r.next
-	for limit := min(max(cap(r.out)-slack, 8*(r.end-first)*len(r.strands)), maxPiece); ; limit *= 2 {
+	for limit := min(max(cap(r.out)-slack, 8*(r.end-first)*len(r.columns)), maxPiece); ; limit *= 2 {
 		limit = max(limit, len(r.out))
 		r.out = slices.Grow(r.out, limit+slack-len(r.out))
-		row, size := join(r.out[len(r.out):limit], r.strands, r.next, r.end)
+		row, size := join(r.out[len(r.out):limit], r.columns, r.next, r.end)
 		r.next, r.out = row, r.out[:len(r.out)+size]
 		if row == r.end || row > first && limit >= maxPiece {
 			return r.out[:len(r.out)-len(lead)], nil

@@ -14,16 +14,16 @@ func (s *byteSet) index(text []byte) int {
 
 // join is joinPlain with every copy rounded up to whole vectors. It trusts
 // each span to lie within its text.
-func join(dst []byte, strands []strand, first, end int) (row, size int) {
+func join(dst []byte, columns []joinColumn, first, end int) (row, size int) {
 	fast := cpu.X86.HasAVX2 && hasSlack(dst) && first < end
-	for i := range strands {
-		s := &strands[i]
+	for i := range columns {
+		s := &columns[i]
 		fast = fast && hasSlack(s.text) && hasSlack(s.after) && len(s.spans) >= end
 	}
 	if !fast {
-		return joinPlain(dst, strands, first, end)
+		return joinPlain(dst, columns, first, end)
 	}
-	return joinAVX2(dst, strands, first, end)
+	return joinAVX2(dst, columns, first, end)
 }
 
 func hasSlack(b []byte) bool { return cap(b)-len(b) >= slack }
@@ -34,4 +34,4 @@ func hasSlack(b []byte) bool { return cap(b)-len(b) >= slack }
 func indexAVX2(s *byteSet, text []byte) int
 
 //go:noescape
-func joinAVX2(dst []byte, strands []strand, first, end int) (row, size int)
+func joinAVX2(dst []byte, columns []joinColumn, first, end int) (row, size int)

@@ -68,18 +68,18 @@ loop:                         \
 	JB      loop              \
 	JMP     done
 
-// func joinAVX2(dst []byte, strands []strand, first, end int) (row, size int)
+// func joinAVX2(dst []byte, columns []joinColumn, first, end int) (row, size int)
 //
 //	DI  output        R8  end of dst       R12 end of the last whole row
-//	BX  this strand   R9  first strand     R10 end of the strands
+//	BX  this column   R9  first column     R10 end of the columns
 //	AX  this row      CX  cell's length    DX  literal's length
 TEXT ·joinAVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), DI
 	MOVQ   dst_len+8(FP), R8
 	ADDQ   DI, R8
-	MOVQ   strands_base+24(FP), R9
-	MOVQ   strands_len+32(FP), R10
-	IMUL3Q $strand__size, R10, R10
+	MOVQ   columns_base+24(FP), R9
+	MOVQ   columns_len+32(FP), R10
+	IMUL3Q $joinColumn__size, R10, R10
 	ADDQ   R9, R10
 	MOVQ   first+48(FP), AX
 	MOVQ   DI, R12
@@ -88,11 +88,11 @@ nextRow:
 	MOVQ R9, BX
 
 nextCell:
-	MOVQ    (strand_cells+cells_spans)(BX), R11
+	MOVQ    (joinColumn_cells+cells_spans)(BX), R11
 	MOVL    span_off(R11)(AX*8), SI
 	MOVL    span_len(R11)(AX*8), CX
-	ADDQ    (strand_cells+cells_text)(BX), SI
-	MOVQ    (strand_after+8)(BX), DX
+	ADDQ    (joinColumn_cells+cells_text)(BX), SI
+	MOVQ    (joinColumn_after+8)(BX), DX
 	LEAQ    (CX)(DX*1), R11
 	ADDQ    DI, R11
 	CMPQ    R11, R8
@@ -104,7 +104,7 @@ nextCell:
 
 literal:
 	ADDQ    CX, DI
-	MOVQ    strand_after(BX), SI
+	MOVQ    joinColumn_after(BX), SI
 	VMOVDQU (SI), X0
 	VMOVDQU X0, (DI)
 	CMPQ    DX, $16
@@ -112,7 +112,7 @@ literal:
 
 copied:
 	MOVQ R11, DI
-	ADDQ $strand__size, BX
+	ADDQ $joinColumn__size, BX
 	CMPQ BX, R10
 	JB   nextCell
 	MOVQ DI, R12

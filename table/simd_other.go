@@ -4,6 +4,6 @@ package table
 
 func (s *byteSet) index(text []byte) int { return s.indexPlain(text) }
 
-func join(dst []byte, strands []strand, first, end int) (row, size int) {
-	return joinPlain(dst, strands, first, end)
+func join(dst []byte, columns []joinColumn, first, end int) (row, size int) {
+	return joinPlain(dst, columns, first, end)
 }

@@ -81,7 +81,10 @@ func (m *cellMaker) jsonStrings(stored []byte) []byte {
 		endsWell := end == len(stored) || utf8.RuneStart(stored[end])
 		if next >= end && startsWell && endsWell {
 			text = append(append(append(text, '"'), stored[s.off:end]...), '"')
-		} else if text = appendJSONString(text, stored[s.off:end]); next < end {
+		} else {
+			text = appendJSONString(text, stored[s.off:end])
+		}
+		if next < end {
 			next = end + set.index(stored[end:])
 		}
 		m.own.spans[i], startsWell = span{uint32(start), uint32(len(text) - start)}, endsWell

@@ -60,7 +60,8 @@ func (f Format) appendString(dst, s []byte) []byte {
 	case f == TSV:
 		for {
 			i := special[f].index(s)
-			if dst = append(dst, s[:i]...); i == len(s) {
+			dst = append(dst, s[:i]...)
+			if i == len(s) {
 				return dst
 			}
 			dst, s = appendEscape(dst, s[i]), s[i+1:]
@@ -103,7 +104,8 @@ func appendJSONString(dst, s []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		i := special[JSONL].index(s)
-		if dst = appendValidUTF8(dst, s[:i]); i == len(s) {
+		dst = appendValidUTF8(dst, s[:i])
+		if i == len(s) {
 			return append(dst, '"')
 		}
 		dst, s = appendEscape(dst, s[i]), s[i+1:]

@@ -98,7 +98,8 @@ func (c *rowCursor) Next() (piece []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.started = true; batch != nil {
+		c.started = true
+		if batch != nil {
 			c.err = c.renderer.start(batch)
 		}
 	}

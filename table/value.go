@@ -69,7 +69,8 @@ func (w *valueWriter) appendText(dst []byte, v value) []byte {
 	var n int
 	switch v.Kind {
 	case Bool:
-		if n = copy(free, "false"); c.Ints[i] != 0 {
+		n = copy(free, "false")
+		if c.Ints[i] != 0 {
 			n = copy(free, "true")
 		}
 	case Int:
@@ -162,7 +163,8 @@ func (w *valueWriter) appendItems(dst []byte, v value) []byte {
 			dst = append(dst, ',')
 		}
 		start := len(dst)
-		if dst = w.appendJSON(dst, v.child(0, i)); v.Kind == List {
+		dst = w.appendJSON(dst, v.child(0, i))
+		if v.Kind == List {
 			continue
 		}
 		if dst[start] != '"' && w.fits(dst) {
