@@ -75,6 +75,7 @@ func TestAnIndexedViewUsesThePageCacheFromItsFirstOpen(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
 	dir, _ := copiesOf(t, rig.Log(1, 4<<20), 1)
+	rig.Settle()
 	h.Output("index", dir)
 	fd := openOnly(t, h.Mount(dir).Path("0"))
 	_, err := unix.Read(fd, make([]byte, 1))
