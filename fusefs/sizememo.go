@@ -7,8 +7,8 @@ import (
 )
 
 // A sizeMemo remembers the exact sizes of the views that were last used. The
-// catalog remembers only a few dozen, and a small view has no stored index, so
-// without it each ls -l would decode a directory of small files again.
+// catalog remembers only a few dozen, so without it each ls -l would open every
+// source again to find its index, and would scan those that have none.
 type sizeMemo struct {
 	mu           sync.Mutex
 	newer, older map[catalog.Version]size // when newer is full, older is dropped

@@ -46,7 +46,9 @@ func TestEveryFormatComesThroughAPipe(t *testing.T) {
 	h := rig.Released(t)
 	for _, f := range rig.Fixtures(t) {
 		// With no name to go by, Hadoop's empty stream is just four zeros.
-		if info, err := os.Stat(f.Path); err != nil || info.IsDir() || info.Size() == 4 {
+		info, err := os.Stat(f.Path)
+		rig.Must(t, err)
+		if info.IsDir() || info.Size() == 4 {
 			continue
 		}
 		args := []string{"text", "-"}

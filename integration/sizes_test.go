@@ -58,12 +58,18 @@ func TestAMappingOfANewViewHasNoPagesPastItsEnd(t *testing.T) {
 	t.Parallel()
 	text := rig.Log(1, 100_000)
 	dir, _ := copiesOf(t, text, 1)
-	mapped := mapping(t, openOnly(t, rig.New(t).Mount(dir).Path("0")), 64<<20, unix.MAP_PRIVATE)
+	fd := openOnly(t, rig.New(t).Mount(dir).Path("0"))
+	mapped := mapping(t, fd, 64<<20, unix.MAP_PRIVATE)
 	rig.Must(t, unix.Madvise(mapped, unix.MADV_RANDOM))
 	for _, at := range []int{32 << 20, 16 << 20} {
 		if b, faulted := touch(mapped, at); !faulted {
 			t.Errorf("the byte at %d is %q", at, b)
 		}
+	}
+	var believed unix.Statx_t
+	rig.Must(t, unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_STATX_DONT_SYNC, unix.STATX_SIZE, &believed))
+	if believed.Size > uint64(len(text)) && believed.Size < uint64(len(mapped)) {
+		t.Errorf("the kernel has taken %d for the size, and would pad the view up to there", believed.Size)
 	}
 	if !bytes.Equal(mapped[:len(text)], text) {
 		t.Error("the mapping has wrong bytes")
@@ -87,10 +93,11 @@ func TestAnIndexedViewUsesThePageCacheFromItsFirstOpen(t *testing.T) {
 	}
 }
 
-func TestSizesOfSmallViewsAreFoundOnce(t *testing.T) {
+func TestAMountRemembersSizes(t *testing.T) {
 	t.Parallel()
 	const files = 300 // more than the catalog remembers
 	h := rig.New(t)
+	h.IndexDir = rig.Write(t, rig.TempDir(t), "a file", nil) + "/so no index is stored"
 	dir, stored := copiesOf(t, rig.Log(1, 10_000), files)
 	rig.Settle()
 	m := h.Mount(dir, "--quick-stat")
