@@ -93,8 +93,10 @@ func Serve(tree *catalog.Tree, point string, opts Options) (*Mount, error) {
 		DisableSplice: true,
 		// Every read would ask for the size first, and so wait for the scan.
 		DisabledCapabilities: fuse.CAP_AUTO_INVAL_DATA,
-		// Without it, a handle with direct I/O refuses a shared mmap. Linux has it from 6.6.
-		ExtraCapabilities: directMmap,
+		// A handle with direct I/O needs both. Without the first, which Linux has from
+		// 6.6, it refuses a shared mmap. Without the second, io_uring follows a short
+		// read with another at the same offset, and hands on the repeated bytes.
+		ExtraCapabilities: directMmap | fuse.CAP_ASYNC_DIO,
 		PanicHandler:      s.panicked,
 	}
 	setMountFlags(mountOpts, opts.NoExec)

@@ -113,21 +113,21 @@ func TestAllowOtherNamesWhatAnOrdinaryUserLacks(t *testing.T) {
 
 func TestAStoresReasonToRefuseIsKept(t *testing.T) {
 	t.Parallel()
-	const reason = "InvalidObjectState"
+	const reason = "AccessDenied"
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("list-type") {
-			fmt.Fprint(w, `<ListBucketResult><KeyCount>1</KeyCount><Contents><Key>frozen.gz</Key><Size>100</Size>
+			fmt.Fprint(w, `<ListBucketResult><KeyCount>1</KeyCount><Contents><Key>closed.gz</Key><Size>100</Size>
 				<ETag>"1"</ETag><LastModified>2020-01-01T00:00:00Z</LastModified></Contents></ListBucketResult>`)
 			return
 		}
 		w.WriteHeader(http.StatusForbidden)
-		fmt.Fprintf(w, "<Error><Code>%s</Code><Message>It is archived</Message></Error>", reason)
+		fmt.Fprintf(w, "<Error><Code>%s</Code><Message>Access Denied</Message></Error>", reason)
 	}))
 	t.Cleanup(store.Close)
 	h := rig.New(t)
 	h.Env = []string{"AWS_ENDPOINT_URL=" + store.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=key", "AWS_SECRET_ACCESS_KEY=secret"}
 	m := h.Mount("s3://bucket/")
-	if _, err := os.ReadFile(m.Path("frozen")); err == nil {
+	if _, err := os.ReadFile(m.Path("closed")); !os.IsPermission(err) {
 		t.Errorf("reading gave %v", err)
 	}
 	for where, said := range map[string]string{"the log": m.Log(), "status": h.Output("status", m.Dir)} {

@@ -26,7 +26,15 @@ var errFault = errors.New("a fault in a mapping")
 // A modelCall is one thing that a reader does with an open view. It may give a sight and then an error.
 type modelCall func(r *rand.Rand, fd int) (sight, error)
 
-var modelCalls = []modelCall{preadCall, preadCall, preadCall, sendfileCall, mmapCall, fstatCall, lseekCall}
+func modelCalls(t *testing.T) []modelCall {
+	pread := readCall("pread", unix.Pread)
+	calls := []modelCall{pread, pread, pread, sendfileCall, mmapCall, fstatCall, lseekCall}
+	if _, err := uringRead(openOnly(t, "/dev/zero"), make([]byte, 1), 0); err != nil {
+		t.Logf("running without io_uring: %v", err)
+		return calls
+	}
+	return append(calls, readCall("io_uring", uringRead))
+}
 
 // someRange is often all of a view, and often lies past its end.
 func someRange(r *rand.Rand) (off, n int) {
@@ -36,18 +44,20 @@ func someRange(r *rand.Rand) (off, n int) {
 	return r.IntN(4096 << r.IntN(10)), 1 + r.IntN(1024<<r.IntN(10))
 }
 
-func preadCall(r *rand.Rand, fd int) (sight, error) {
-	off, n := someRange(r)
-	s, step := sight{call: "pread", off: off}, 4096<<r.IntN(8)
-	for len(s.data) < n && !s.atEnd {
-		buf := make([]byte, min(step, n-len(s.data)))
-		got, err := unix.Pread(fd, buf, int64(off+len(s.data)))
-		if err != nil {
-			return s, err
+func readCall(name string, pread func(fd int, buf []byte, off int64) (int, error)) modelCall {
+	return func(r *rand.Rand, fd int) (sight, error) {
+		off, n := someRange(r)
+		s, step := sight{call: name, off: off}, 4096<<r.IntN(8)
+		for len(s.data) < n && !s.atEnd {
+			buf := make([]byte, min(step, n-len(s.data)))
+			got, err := pread(fd, buf, int64(off+len(s.data)))
+			if err != nil {
+				return s, err
+			}
+			s.data, s.atEnd = append(s.data, buf[:got]...), got == 0
 		}
-		s.data, s.atEnd = append(s.data, buf[:got]...), got == 0
+		return s, nil
 	}
-	return s, nil
 }
 
 func sendfileCall(r *rand.Rand, fd int) (sight, error) {
@@ -118,6 +128,7 @@ func lseekCall(_ *rand.Rand, fd int) (sight, error) {
 type modelRun struct {
 	mount *rig.Mount
 	views []*modelView
+	calls []modelCall
 
 	handles, sights, bytes, stale, changes atomic.Int64
 }
@@ -160,7 +171,7 @@ func (m *modelRun) visit(r *rand.Rand, v *modelView) error {
 				if r.IntN(10) == 0 { // so that a change finds the view open
 					time.Sleep(time.Duration(r.IntN(30)) * time.Millisecond)
 				}
-				sights[i], errs[i] = modelCalls[r.IntN(len(modelCalls))](r, fd)
+				sights[i], errs[i] = m.calls[r.IntN(len(m.calls))](r, fd)
 			}
 		})
 	}
@@ -226,7 +237,7 @@ func (m *modelRun) round(t *testing.T, seed uint64) {
 func TestModel(t *testing.T) {
 	t.Parallel()
 	dir, r := rig.TempDir(t), rand.New(rand.NewPCG(0, 0))
-	m := &modelRun{views: modelViews(t, r, dir)}
+	m := &modelRun{views: modelViews(t, r, dir), calls: modelCalls(t)}
 	m.mount = scaled(rig.New, rig.Released)(t).Mount(dir)
 	end := time.Now().Add(scaled(0, 10*time.Minute))
 	for seed := uint64(0); !t.Failed() && (seed < uint64(len(modelPlans)) || time.Now().Before(end)); seed++ {
