@@ -39,6 +39,8 @@
 //
 //   - mmap, and sendfile on some kernels, use the page cache even under direct I/O.
 //   - A short read into the page cache sets the size, so it has to end at the true end.
+//   - The end of an asynchronous direct read (io_uring, AIO) overtakes replies too. An
+//     lseek to the end or a sendfile that races one on an awaited node may keep the placeholder.
 //   - Any signal interrupts a request, yet only a fatal one may fail it.
 //   - Cached pages of a view that turns out to be damaged have to be taken back.
 //   - After ESTALE from an open, the kernel looks the name up and tries once more.

@@ -26,14 +26,17 @@ var errFault = errors.New("a fault in a mapping")
 // A modelCall is one thing that a reader does with an open view. It may give a sight and then an error.
 type modelCall func(r *rand.Rand, fd int) (sight, error)
 
-func modelCalls(t *testing.T) []modelCall {
+// modelCalls returns the sets of calls that may share a handle. io_uring is kept
+// from lseek and sendfile, since it makes the kernel drop the size that they wait for.
+func modelCalls(t *testing.T) [][]modelCall {
 	pread := readCall("pread", unix.Pread)
-	calls := []modelCall{pread, pread, pread, sendfileCall, mmapCall, fstatCall, lseekCall}
+	blocking := []modelCall{pread, pread, pread, sendfileCall, mmapCall, fstatCall, lseekCall}
 	if _, err := uringRead(openOnly(t, "/dev/zero"), make([]byte, 1), 0); err != nil {
 		t.Logf("running without io_uring: %v", err)
-		return calls
+		return [][]modelCall{blocking}
 	}
-	return append(calls, readCall("io_uring", uringRead))
+	uring := readCall("io_uring", uringRead)
+	return [][]modelCall{blocking, blocking, {uring, uring, uring, pread, mmapCall, fstatCall}}
 }
 
 // someRange is often all of a view, and often lies past its end.
@@ -128,7 +131,7 @@ func lseekCall(_ *rand.Rand, fd int) (sight, error) {
 type modelRun struct {
 	mount *rig.Mount
 	views []*modelView
-	calls []modelCall
+	calls [][]modelCall
 
 	handles, sights, bytes, stale, changes atomic.Int64
 }
@@ -161,6 +164,7 @@ func (m *modelRun) visit(r *rand.Rand, v *modelView) error {
 	}
 	defer unix.Close(fd)
 	m.handles.Add(1)
+	choices := m.calls[r.IntN(len(m.calls))]
 	threads, calls := 1+r.IntN(4), 1+r.IntN(5)
 	sights, errs := make([]sight, threads*calls), make([]error, threads*calls)
 	var running sync.WaitGroup
@@ -171,7 +175,7 @@ func (m *modelRun) visit(r *rand.Rand, v *modelView) error {
 				if r.IntN(10) == 0 { // so that a change finds the view open
 					time.Sleep(time.Duration(r.IntN(30)) * time.Millisecond)
 				}
-				sights[i], errs[i] = m.calls[r.IntN(len(m.calls))](r, fd)
+				sights[i], errs[i] = choices[r.IntN(len(choices))](r, fd)
 			}
 		})
 	}
@@ -227,7 +231,7 @@ func (m *modelRun) round(t *testing.T, seed uint64) {
 	for _, v := range m.views {
 		v.begin(nil)
 		whole, err := os.ReadFile(m.mount.Path(v.name))
-		if err = errors.Join(err, v.check(v.versions, []sight{{call: "read", data: whole, atEnd: true}}), m.stat(v), m.visit(r, v)); err != nil {
+		if err = errors.Join(err, v.check(span{0, 1}, []sight{{call: "read", data: whole, atEnd: true}}), m.stat(v), m.visit(r, v)); err != nil {
 			t.Errorf("seed %d, %s at rest: %v", seed, v.name, err)
 		}
 	}

@@ -64,7 +64,7 @@ const (
 var modelPlans = [][]modelChange{
 	nil,
 	{appended, appended, replaced},
-	{appended},
+	{appended, replaced, sameSize, longerAnew},
 }
 
 // A modelSource is a file made of pieces of text, such as gzip members.
@@ -170,10 +170,13 @@ func (v *modelView) begin(plan []modelChange) {
 
 func (v *modelView) mayFailToOpen() bool { return len(v.plan) > 0 }
 
-// mayFailWhileOpen holds after a rewrite in place, and for a table, which opens its parts as it comes to them.
+func (v *modelView) rewrites() bool {
+	return slices.Contains(v.plan, sameSize) || slices.Contains(v.plan, longerAnew)
+}
+
+// mayFailWhileOpen also holds for a table, which opens its parts as it comes to them.
 func (v *modelView) mayFailWhileOpen() bool {
-	rewrites := slices.Contains(v.plan, sameSize) || slices.Contains(v.plan, longerAnew)
-	return rewrites || len(v.plan) > 0 && len(v.sources) > 1
+	return v.rewrites() || len(v.plan) > 0 && len(v.sources) > 1
 }
 
 // record notes the version that the sources are about to have.
@@ -249,9 +252,12 @@ func overwrite(path string, data []byte) error {
 	return errors.Join(err, f.Truncate(int64(len(data))), f.Close())
 }
 
+// A span is the versions from first up to, but not including, end.
+type span struct{ first, end int }
+
 // whileWhole runs an open or a stat, and returns the versions that it may have
 // found. A plain file has to be fresh; any other view may be from earlier in the round.
-func (v *modelView) whileWhole(call func() error) ([]modelVersion, error) {
+func (v *modelView) whileWhole(call func() error) (span, error) {
 	v.writing.RLock()
 	defer v.writing.RUnlock()
 	oldest := 0
@@ -261,7 +267,7 @@ func (v *modelView) whileWhole(call func() error) ([]modelVersion, error) {
 	err := call()
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return slices.Clone(v.versions[oldest:]), err
+	return span{oldest, len(v.versions)}, err
 }
 
 // history is the changes that have been made in this round.
@@ -272,10 +278,13 @@ func (v *modelView) history() []modelChange {
 }
 
 // check fails unless one of the versions fits all the sights.
-func (v *modelView) check(versions []modelVersion, sights []sight) error {
+func (v *modelView) check(found span, sights []sight) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	possible := slices.Clone(versions)
+	if v.rewrites() {
+		found.end = len(v.versions) // a rewrite may show, if nothing that was read before says otherwise
+	}
+	possible := slices.Clone(v.versions[found.first:found.end])
 	for i, s := range sights {
 		misfit := func(version modelVersion) bool { return !version.fits(s) }
 		possible = slices.DeleteFunc(possible, misfit)
