@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"hcfs/detect"
 	"hcfs/format"
@@ -81,13 +82,6 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 	if err != nil {
 		return nil, err
 	}
-	key := func() (index.Key, error) {
-		key, err := rows.Key(ctx, "rows "+plan.Key(p.Partition...))
-		if len(j.query.Where) > 0 {
-			key = key.Filtered()
-		}
-		return key, err
-	}
 	makeDecoder := func() (format.Decoder[[]byte], error) {
 		t, err := rows.Table(ctx)
 		if err != nil {
@@ -98,11 +92,28 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 	}
 	var decoder share.Once[format.Decoder[[]byte]]
 	return view.SourceFuncs{
-		KeyFunc:      key,
+		KeyFunc:      func() (index.Key, error) { return j.keyOf(ctx, p, rows, plan) },
 		DecoderFunc:  func() (format.Decoder[[]byte], error) { return decoder.Get(ctx, makeDecoder) },
 		ProgressFunc: rows.Progress,
 		CloseFunc:    rows.Close,
 	}, nil
+}
+
+func (j *Join) keyOf(ctx context.Context, p *Part, rows Rows, plan *table.Plan) (index.Key, error) {
+	label := "rows " + plan.Key(p.Partition...)
+	keys := table.ConstantNames(p.Partition)
+	if !slices.ContainsFunc(j.query.Where, func(c table.Condition) bool { return !containsFold(keys, c.Column) }) {
+		return rows.Key(ctx, label)
+	}
+	t, err := rows.Table(ctx)
+	if err != nil {
+		return index.Key{}, err
+	}
+	if plan.TestsFloats(t.Fields()) {
+		label += " with NaN" // stored indexes without this label lack rows that old Parquet statistics hid
+	}
+	key, err := rows.Key(ctx, label)
+	return key.Filtered(), err
 }
 
 func (j *Join) openText(ctx context.Context, p *Part) (view.Source, error) {

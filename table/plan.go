@@ -81,6 +81,16 @@ func (p *Plan) Key(partition ...Constant) string {
 	return p.key + string(key)
 }
 
+// TestsFloats reports whether a condition is on a field that is a float or a double.
+func (p *Plan) TestsFloats(fields []Field) bool {
+	for field, column := range p.header.Match(FieldNames(fields)) {
+		if kind := fields[field].Type.Kind; (kind == Float32 || kind == Float64) && slices.Contains(p.tested, column) {
+			return true
+		}
+	}
+	return false
+}
+
 // An origin says where a part has a column's values. With neither, they are NULL.
 type origin struct {
 	key   *Constant
