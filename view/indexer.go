@@ -143,7 +143,10 @@ func (x *indexer) startLocked() {
 	part, from := x.part, x.lastPoint
 	go func() {
 		x.finish(s, s.run(ctx, part, from, func(st step) error {
-			x.add(s, st)
+			for _, page := range x.add(s, st) {
+				v.engine.spill.put(page.key, page.text.B)
+				page.text.Release()
+			}
 			return x.pause(s, st)
 		}))
 	}()
@@ -192,8 +195,15 @@ func (x *indexer) finish(s *indexScan, err error) {
 	x.stopLocked()
 }
 
+// A keyedPage is a page that its holder has to release.
+type keyedPage struct {
+	key  cache.Key
+	text *cache.Buffer
+}
+
 // add puts a step of s into the layout and the index, unless s has been stopped.
-func (x *indexer) add(s *indexScan, st step) {
+// It returns the pages that should go to the spill file.
+func (x *indexer) add(s *indexScan, st step) (toSpill []keyedPage) {
 	var point index.Packed
 	if st.start != nil {
 		point = index.Pack(*st.start) // too slow to do under the lock
@@ -202,7 +212,7 @@ func (x *indexer) add(s *indexScan, st step) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if x.scan != s {
-		return
+		return nil
 	}
 	// Those who wait only for the size are woken once, when the scan ends.
 	if v.sizers == 0 || x.wantTo > v.frontier {
@@ -212,11 +222,18 @@ func (x *indexer) add(s *indexScan, st step) {
 		x.startSegmentLocked(st, point)
 	}
 	for _, p := range st.pages {
+		// What is decoded only because of an eviction would not last in the cache.
+		if p.text != nil && v.frontier >= x.wantTo && v.frontier < x.runOnTo {
+			seg := v.lastSegment()
+			seg.spilled = true
+			toSpill = append(toSpill, keyedPage{seg.key(len(seg.Sums)), p.text.Retain()})
+		}
 		x.addPageLocked(p)
 	}
 	if st.endsPart {
 		x.endPartLocked(st.ready)
 	}
+	return toSpill
 }
 
 func (x *indexer) startSegmentLocked(st step, point index.Packed) {
