@@ -33,9 +33,13 @@ type Buffer struct {
 // memory is not zeroed.
 func NewBuffer(n int) *Buffer {
 	var b *Buffer
-	if class, capacity := classOf(n); n > maxPooled {
-		b = &Buffer{B: make([]byte, 0, n)}
-	} else if b, _ = pools[class].Get().(*Buffer); b == nil {
+	class, capacity := classOf(n)
+	if n <= maxPooled {
+		b, _ = pools[class].Get().(*Buffer)
+	} else {
+		capacity = n
+	}
+	if b == nil {
 		b = &Buffer{B: make([]byte, 0, capacity)}
 	}
 	b.refs.Store(1)

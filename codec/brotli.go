@@ -34,7 +34,8 @@ func Brotli(dst, src []byte, limit int) ([]byte, error) {
 		}
 		// Grow only once there is known to be more.
 		var one [1]byte
-		if n, err = r.Read(one[:]); n > 0 {
+		n, err = r.Read(one[:])
+		if n > 0 {
 			if len(out)-len(dst) >= limit {
 				return dst, blocks.TooLong("Brotli", limit)
 			}

@@ -62,7 +62,8 @@ func Decode(dst, src []byte, limit int) ([]byte, error) {
 		} else if err != nil {
 			return nil, format.At(format.NoOffset, err)
 		}
-		if limit -= len(piece); limit < 0 {
+		limit -= len(piece)
+		if limit < 0 {
 			return nil, format.Corruptf(format.NoOffset, "bzip2 data is longer than it should be")
 		}
 		dst = append(dst, piece...)
@@ -93,7 +94,8 @@ func (s stream) Open(ctx context.Context, from format.Point) (format.Cursor[[]by
 	var p progress
 	if !from.Equal(format.Point{}) {
 		var ok bool
-		if p, ok = parseState(from.State); !ok || from.Pos < headerBits {
+		p, ok = parseState(from.State)
+		if !ok || from.Pos < headerBits {
 			return nil, format.Corruptf(format.NoOffset, "not a point in a bzip2 file")
 		}
 	}

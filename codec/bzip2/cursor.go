@@ -106,7 +106,8 @@ func (c *cursor) readStreamHeader() error {
 	if c.in.offset() > 0 && c.in.peek(8) == 0 {
 		return c.skipPadding()
 	}
-	if c.level = levelOf(uint32(c.in.peek(headerBits))); c.level == 0 {
+	c.level = levelOf(uint32(c.in.peek(headerBits)))
+	if c.level == 0 {
 		return c.in.fail(headerBits, "stream has no header")
 	}
 	c.in.skip(headerBits)

@@ -34,7 +34,8 @@ func (c *code) build(lengths []byte) {
 	for n := 1; n <= maxCodeBits; n++ {
 		place[n], c.offset[n] = placed, placed-next
 		placed += count[n]
-		if next += count[n]; next > 1<<n {
+		next += count[n]
+		if next > 1<<n {
 			*c = code{}
 			return
 		}

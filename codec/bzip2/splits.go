@@ -40,7 +40,8 @@ func (s stream) Splits(ctx context.Context) iter.Seq[format.Point] {
 			if h.read(&in, here.level) != nil {
 				continue
 			}
-			if since += guessSize(p.level, origin, pos-last); since >= splitSize {
+			since += guessSize(p.level, origin, pos-last)
+			if since >= splitSize {
 				if !yield(format.Point{Pos: pos, State: here.State()}) {
 					return
 				}

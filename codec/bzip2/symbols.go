@@ -65,7 +65,8 @@ func (c *column) read(in *bitReader, h *header, codes *[maxCodes]code, maxRows i
 
 // reserve is called with a small block's room first, so that tiny files stay cheap.
 func (c *column) reserve(room int) {
-	if c.room = room; len(c.links) < room+linkSlack {
+	c.room = room
+	if len(c.links) < room+linkSlack {
 		old := c.links[:c.rows]
 		c.links = make([]uint32, room+linkSlack)
 		copy(c.links, old)

@@ -66,7 +66,8 @@ func (c *cursor) Next() ([]byte, error) {
 		piece, err = nil, e
 	}
 	c.length += int64(len(piece))
-	if c.err = err; len(piece) == 0 {
+	c.err = err
+	if len(piece) == 0 {
 		return nil, err
 	}
 	return piece, nil
@@ -94,7 +95,8 @@ func (c *cursor) inflate() error {
 			continue
 		}
 		var readErr error
-		if f.src, readErr = c.in.Peek(need); len(f.src) == 0 {
+		f.src, readErr = c.in.Peek(need)
+		if len(f.src) == 0 {
 			return c.cutOr(readErr, 0)
 		}
 		err := f.decodeBlock()

@@ -21,7 +21,8 @@ func (f *inflater) decodeFastGo() {
 			pos, n = pos+int(e.bits()), n+e.literals()
 			// There are bits enough for more literals, without the wait for another load.
 			in >>= e.bits()
-			if e = t.lit[in%(1<<litBits)]; e&noMatch != 0 {
+			e = t.lit[in%(1<<litBits)]
+			if e&noMatch != 0 {
 				binary.LittleEndian.PutUint16(out[n:], uint16(e.value()))
 				pos, n = pos+int(e.bits()), n+e.literals()
 			}

@@ -41,7 +41,8 @@ func (s gzipStream) Splits(ctx context.Context) iter.Seq[format.Point] {
 				return
 			}
 			if text >= splitText {
-				if text = 0; !yield(span.Point) {
+				text = 0
+				if !yield(span.Point) {
 					return
 				}
 			}
@@ -88,7 +89,8 @@ func (s gzipStream) skipBGZF(in *source.Window) (format.Span, error) {
 	} else if err != nil {
 		return span, err
 	}
-	if span.Size = int64(binary.LittleEndian.Uint32(member[size-4:])); span.Size > maxText {
+	span.Size = int64(binary.LittleEndian.Uint32(member[size-4:]))
+	if span.Size > maxText {
 		return span, format.ErrNoSizes
 	}
 	return span, nil
@@ -99,7 +101,8 @@ func bgzfSize(h header) (int, bool) {
 	for rest := h.extra; len(rest) >= 2; {
 		id := rest[:2]
 		var field []byte
-		if field, rest, _ = cutSized(rest[2:]); string(id) == "BC" && len(field) == 2 {
+		field, rest, _ = cutSized(rest[2:])
+		if string(id) == "BC" && len(field) == 2 {
 			return int(binary.LittleEndian.Uint16(field)) + 1, true
 		}
 	}

@@ -185,7 +185,8 @@ func fillTable(table []entry, rootBits int, lens []uint8, symbols []entry) bool 
 	var sorted [fixedLits]codeword
 	next = first
 	for sym, n := range lens {
-		if n &= 15; n != 0 {
+		n &= 15
+		if n != 0 {
 			sorted[next[n]] = codeword{uint32(bits.Reverse16(code[n])), symbols[sym] + entry(n)*perCodeBit}
 			next[n]++
 			code[n] += 1 << (16 - n)

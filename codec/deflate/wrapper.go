@@ -65,7 +65,8 @@ func gzipHeader(p []byte) (h header, err error) {
 	}
 	flags, rest, whole := p[3], p[gzipHeaderSize:], true
 	if flags&flagExtra != 0 {
-		if h.extra, rest, whole = cutSized(rest); !whole {
+		h.extra, rest, whole = cutSized(rest)
+		if !whole {
 			return h, errShort
 		}
 	}

@@ -30,7 +30,8 @@ func DecodeBlocks(dst, src []byte, limit int, chunk decodeFunc) ([]byte, error) 
 		length := int(binary.BigEndian.Uint32(src))
 		src = src[4:]
 		if owed == 0 {
-			if owed = length; owed > limit-(len(out)-len(dst)) {
+			owed = length
+			if owed > limit-(len(out)-len(dst)) {
 				return dst, blocks.TooLong("Hadoop", limit)
 			}
 			continue

@@ -28,7 +28,8 @@ func MatchBlocks(head []byte) bool {
 	if zeros == len(head) {
 		return zeros > 0
 	}
-	if head = head[zeros&^3:]; len(head) < 8 {
+	head = head[zeros&^3:]
+	if len(head) < 8 {
 		return zeros > 0
 	}
 	plain, stored := int64(binary.BigEndian.Uint32(head)), int64(binary.BigEndian.Uint32(head[4:]))
@@ -146,7 +147,8 @@ func (c *cursor) walk(measure func(stored int) (int, error), yield func(format.S
 		} else if size > c.owed {
 			return format.Corruptf(at.Pos, "%s is longer than its block", aChunk)
 		}
-		if c.owed -= size; !yield(format.Span{Point: at, Size: int64(size)}) {
+		c.owed -= size
+		if !yield(format.Span{Point: at, Size: int64(size)}) {
 			return nil
 		}
 	}

@@ -56,7 +56,8 @@ func plainSize(src []byte) (size int, ok bool) {
 		i++
 		literals := length(token >> 4)
 		size += literals
-		if i += literals; i >= len(src) {
+		i += literals
+		if i >= len(src) {
 			break
 		}
 		i += 2

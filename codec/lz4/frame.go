@@ -125,7 +125,8 @@ func (p *parser) block(u unit) (unit, error) {
 	}
 	word := binary.LittleEndian.Uint32(b)
 	if word == 0 {
-		if u.kind = endMark; p.flags&contentSum != 0 {
+		u.kind = endMark
+		if p.flags&contentSum != 0 {
 			u.stored = 4
 		}
 		p.frame = frame{}

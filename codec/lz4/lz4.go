@@ -77,7 +77,8 @@ func walk(in *blocks.Input, exact bool, yield func(format.Span) bool) error {
 		if err := in.Pass(int64(u.stored), aBlock); err != nil {
 			return err
 		}
-		if at.frame = p.frame; u.kind == dataBlock {
+		at.frame = p.frame
+		if u.kind == dataBlock {
 			span.Size += int64(at.blockMax)
 			at.plain += int64(at.blockMax)
 		} else {

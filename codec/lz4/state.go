@@ -56,7 +56,8 @@ func parseState(state []byte) (p progress, ok bool) {
 	}
 	ok = true
 	take := func(n int) []byte {
-		if ok = ok && n <= len(state); !ok {
+		ok = ok && n <= len(state)
+		if !ok {
 			return make([]byte, n)
 		}
 		field := state[:n]

@@ -37,7 +37,8 @@ func (d *digest) write(data []byte) {
 	d.size += uint64(len(data))
 	if held > 0 {
 		n := copy(d.tail[held:], data)
-		if data = data[n:]; held+n < stripe {
+		data = data[n:]
+		if held+n < stripe {
 			return
 		}
 		d.mix(d.tail[:])

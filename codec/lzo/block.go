@@ -104,7 +104,8 @@ func (d *decoder) steps(last int) outcome {
 			if op < 32 {
 				mask, nearest = 7, endDistance+op&8<<11
 			}
-			if length = op & mask; length == 0 {
+			length = op & mask
+			if length == 0 {
 				length, in = longLength(src, in, mask)
 			}
 			if len(src)-in < 2 {
@@ -118,7 +119,8 @@ func (d *decoder) steps(last int) outcome {
 				return finished
 			}
 		case d.literals == 0:
-			if literals = op; op == 0 {
+			literals = op
+			if op == 0 {
 				literals, in = longLength(src, in, 15)
 			}
 			literals += 3

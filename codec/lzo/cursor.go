@@ -22,7 +22,8 @@ func (s *stream) Open(ctx context.Context, from format.Point) (format.Cursor[[]b
 	c := &cursor{window: source.NewWindow(ctx, s.src, from.Pos)}
 	c.in = c.window
 	if !from.Equal(format.Point{}) {
-		if c.layout, c.inFile = parseState(from.State); !c.inFile || from.Pos <= 0 {
+		c.layout, c.inFile = parseState(from.State)
+		if !c.inFile || from.Pos <= 0 {
 			return nil, format.Corruptf(format.NoOffset, "not a point in an lzop file")
 		}
 	}

@@ -79,7 +79,8 @@ func (l *lookahead) load(ctx context.Context) {
 	for buf = buf[:n]; len(buf) >= entrySize; buf = buf[entrySize:] {
 		l.entries = append(l.entries, int64(binary.BigEndian.Uint64(buf)))
 	}
-	if l.hintOff += int64(n); err != nil || l.hintOff >= l.hint.Size() {
+	l.hintOff += int64(n)
+	if err != nil || l.hintOff >= l.hint.Size() {
 		l.hint = nil
 	}
 }

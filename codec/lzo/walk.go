@@ -45,7 +45,8 @@ func (p *probe) Peek(n int) ([]byte, error) {
 		}
 		copy(room, p.data)
 		got, err := p.file.ReadAt(p.ctx, room[have:], p.off+int64(have))
-		if p.data = room[:have+got]; len(p.data) < n && err != nil {
+		p.data = room[:have+got]
+		if len(p.data) < n && err != nil {
 			return p.data, err
 		}
 	}
@@ -78,10 +79,12 @@ type sums struct {
 
 // readSums takes from data the sums that flags call for, and returns the rest.
 func readSums(data []byte, flags uint16) (s sums, rest []byte) {
-	if s.hasAdler = flags&(flagPlainAdler|flagStoredAdler) != 0; s.hasAdler {
+	s.hasAdler = flags&(flagPlainAdler|flagStoredAdler) != 0
+	if s.hasAdler {
 		s.adler, data = binary.BigEndian.Uint32(data), data[4:]
 	}
-	if s.hasCRC = flags&(flagPlainCRC|flagStoredCRC) != 0; s.hasCRC {
+	s.hasCRC = flags&(flagPlainCRC|flagStoredCRC) != 0
+	if s.hasCRC {
 		s.crc, data = binary.BigEndian.Uint32(data), data[4:]
 	}
 	return s, data

@@ -69,7 +69,8 @@ func scan(src []byte) (end int, ok bool) {
 		} else {
 			ok = offset > 0 && offset <= done
 		}
-		if done, afterLiteral = done+length, tag&3 == literal; !ok || done > size {
+		done, afterLiteral = done+length, tag&3 == literal
+		if !ok || done > size {
 			return 0, false
 		}
 	}

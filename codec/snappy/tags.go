@@ -15,11 +15,13 @@ const (
 // decodeTags fills dst exactly from src, a block after its stated length.
 func decodeTags(dst, src []byte) bool {
 	for in, out := 0, 0; ; {
-		if in, out = fastLoop(dst, src, in, out); in == len(src) {
+		in, out = fastLoop(dst, src, in, out)
+		if in == len(src) {
 			return out == len(dst)
 		}
 		var ok bool
-		if in, out, ok = step(dst, src, in, out); !ok {
+		in, out, ok = step(dst, src, in, out)
+		if !ok {
 			return false
 		}
 	}
@@ -30,7 +32,8 @@ func step(dst, src []byte, in, out int) (nextIn, nextOut int, ok bool) {
 	tag := src[in]
 	kind, length := tag&3, int(tag>>2)+1
 	extra := [...]int{tagLiteral: max(length-longLiteral, 0), tagCopy1: 1, tagCopy2: 2, tagCopy4: 4}[kind]
-	if in++; extra > len(src)-in {
+	in++
+	if extra > len(src)-in {
 		return 0, 0, false
 	}
 	var word [4]byte

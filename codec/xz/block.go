@@ -88,7 +88,8 @@ func parseHeader(header []byte) (dict *byte, plain int64, err error) {
 	flags, rest, ok := header[1], header[2:], true
 	number := func() int64 {
 		v, n := binary.Uvarint(rest)
-		if ok = ok && n > 0 && n <= 9; !ok {
+		ok = ok && n > 0 && n <= 9
+		if !ok {
 			return 0
 		}
 		rest = rest[n:]
@@ -100,7 +101,8 @@ func parseHeader(header []byte) (dict *byte, plain int64, err error) {
 	if flags&hasStored != 0 {
 		number()
 	}
-	if plain = -1; flags&hasPlain != 0 {
+	plain = -1
+	if flags&hasPlain != 0 {
 		plain = number()
 	}
 	for filters := flags&3 + 1; filters > 0; filters-- {
@@ -134,7 +136,8 @@ func chunk(in *blocks.Input) (stored, plain int, err error) {
 	control, plain := b[0], int(binary.BigEndian.Uint16(b[1:]))+1
 	switch {
 	case control >= packed:
-		if stored = 5 + int(binary.BigEndian.Uint16(b[3:])) + 1; control >= withProperties {
+		stored = 5 + int(binary.BigEndian.Uint16(b[3:])) + 1
+		if control >= withProperties {
 			stored++
 		}
 		return stored, int(control&0x1f)<<16 + plain, nil

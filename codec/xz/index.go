@@ -138,7 +138,8 @@ func streamBefore(in *blocks.Input, end int64) (extent, error) {
 	bad := format.Corruptf(end, "no valid xz stream ends here")
 	indexSize := 4 * (int64(binary.LittleEndian.Uint32(footer[4:])) + 1)
 	s := extent{indexOff: end - footerSize - indexSize, check: check(footer[9])}
-	if s.srcOff = s.indexOff - headerSize; s.srcOff < 0 || !bytes.Equal(footer, s.check.appendFooter(nil, indexSize)) {
+	s.srcOff = s.indexOff - headerSize
+	if s.srcOff < 0 || !bytes.Equal(footer, s.check.appendFooter(nil, indexSize)) {
 		return s, bad
 	}
 	index := in.Fork(s.indexOff)
@@ -176,7 +177,8 @@ func footerBefore(in *blocks.Input, end int64) (int64, []byte, error) {
 		data = bytes.TrimRight(data, "\x00")
 		footer := bytes.Clone(data[max(len(data)-footerSize, 0):])
 		back.Close()
-		if end = start + int64(len(data)); err != nil || len(footer) == footerSize {
+		end = start + int64(len(data))
+		if err != nil || len(footer) == footerSize {
 			return end, footer, err
 		}
 	}

@@ -65,7 +65,8 @@ func Decode(dst, src []byte, limit int) ([]byte, error) {
 	dec := serial.get()
 	defer serial.Put(dec)
 	for out := dst; ; want = 4 * max(want, len(src)) {
-		if want = min(want, most); cap(out)-len(out) < want {
+		want = min(want, most)
+		if cap(out)-len(out) < want {
 			out = slices.Grow(dst, want+slack)
 		}
 		room := out[len(out):]
