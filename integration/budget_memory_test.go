@@ -5,12 +5,11 @@ package integration
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sys/unix"
 
 	"hcfs/integration/rig"
 )
@@ -35,17 +34,20 @@ func writeZstdCopies(t *testing.T, text []byte, n int, windowLog byte) (dir stri
 func TestMemoryOfManyOpenViews(t *testing.T) {
 	const views = 100
 	text := bytes.Repeat(rig.Log(1, 100_000), 80)
-	withinMemory(t, rig.New(t), writeZstdCopies(t, text, views, 21), "views held open after one read", func(m *rig.Mount) {
-		for i := range views {
-			f, err := os.Open(m.Path(fmt.Sprint(i)))
-			rig.Must(t, err)
-			defer f.Close()
-			head := make([]byte, 100)
-			if _, err := io.ReadFull(f, head); err != nil || !bytes.HasPrefix(text, head) {
-				t.Fatalf("view %d starts with %q: %v", i, head, err)
-			}
+	m := rig.New(t).Mount(writeZstdCopies(t, text, views, 21), "--cache-size=16MiB")
+	for i := range views {
+		fd, err := unix.Open(m.Path(fmt.Sprint(i)), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		rig.Must(t, err)
+		defer unix.Close(fd)
+		head := make([]byte, 100)
+		if _, err := unix.Read(fd, head); err != nil || !bytes.HasPrefix(text, head) {
+			t.Fatalf("view %d starts with %q: %v", i, head, err)
 		}
-	})
+	}
+	// Each paused scan holds 4 MiB.
+	if peak := m.PeakMiB(); peak > 250 {
+		t.Errorf("%d open views take %d MiB", views, peak)
+	}
 }
 
 func TestMemoryOfDeclaredWindows(t *testing.T) {

@@ -16,10 +16,10 @@ import (
 )
 
 // sameText returns n sources that share their memory.
-func sameText(n, size, block int) (all []*fake) {
+func sameText(n, size int) (all []*fake) {
 	text := noise(1, size)
 	for range n {
-		f := newFake(0, block)
+		f := newFake(0, 0)
 		f.text = text
 		all = append(all, f)
 	}
@@ -34,10 +34,12 @@ func (w *world) total(count func(*fake) int64) (n int64) {
 	return n
 }
 
+func (w *world) evictParked() { w.cache.Park(1<<40, func() {}).Unpark() }
+
 func TestIdleDecodersShareOneBudget(t *testing.T) {
 	for _, indexed := range []bool{false, true} {
 		inWorld(t, 16*mib, func(w *world) {
-			for _, f := range sameText(40, 5*mib, 0) {
+			for _, f := range sameText(40, 5*mib) {
 				v := w.view(f)
 				if indexed {
 					v = w.stored(f)
@@ -56,7 +58,7 @@ func TestIdleDecodersShareOneBudget(t *testing.T) {
 func TestIdlePartsShareTheBudget(t *testing.T) {
 	inWorld(t, 16*mib, func(w *world) {
 		for range 40 {
-			parts := sameText(5, 100, 0)
+			parts := sameText(5, 100)
 			w.wantAll(w.reader(w.view(parts...)), slices.Repeat(parts[0].text, 5))
 		}
 		if open := w.total(func(f *fake) int64 { return f.opens.Load() }); open*openPartSize > 64*mib {
@@ -68,17 +70,23 @@ func TestIdlePartsShareTheBudget(t *testing.T) {
 // This is paste(1) on more files without seek points than there is room for decoders.
 func TestViewsThatEvictEachOtherTakeLinearTime(t *testing.T) {
 	const size = 24 * mib
-	inWorld(t, 8*mib, func(w *world) {
-		f := newFake(size, 0)
-		r := w.reader(w.view(f))
-		for off := 0; off < size; off += 128 * kib {
-			w.wantRange(r, f.text, off, 128*kib)
-			synctest.Wait()
-			w.cache.Park(1<<40, func() {}).Unpark()
-			synctest.Wait()
-		}
-		w.wantDecoded(f, size, 12*size)
-	})
+	for _, indexed := range []bool{false, true} {
+		inWorld(t, mib, func(w *world) {
+			f := newFake(size, 0)
+			v := w.view(f)
+			if indexed {
+				v = w.stored(f)
+			}
+			r := w.reader(v)
+			for off := 0; off < size; off += 128 * kib {
+				w.wantRange(r, f.text, off, 128*kib)
+				synctest.Wait()
+				w.evictParked()
+				synctest.Wait()
+			}
+			w.wantDecoded(f, size, 6*size)
+		})
+	}
 }
 
 // A stalledFS takes no file until it is let go.
@@ -104,7 +112,7 @@ func TestAStalledStoreDelaysNoSize(t *testing.T) {
 		w.store.Shared = &index.Dir{FS: shared, Path: w.TempDir()}
 		w.saves.capacity = 20 * kib
 		var last *View
-		for _, f := range sameText(100, 100, 0) {
+		for _, f := range sameText(100, 100) {
 			last = w.view(f)
 			w.wantSize(last, 100)
 		}
@@ -125,7 +133,7 @@ func TestATableLosesNoIndexToAFullQueue(t *testing.T) {
 		shared := stalledFS{letGo: make(chan struct{}), puts: new(atomic.Int64)}
 		w.store.Shared = &index.Dir{FS: shared, Path: w.TempDir()}
 		w.saves.capacity = 1
-		w.wantSize(w.view(sameText(30, 100, 0)...), 3000)
+		w.wantSize(w.view(sameText(30, 100)...), 3000)
 		close(shared.letGo)
 		if w.Flush(); shared.puts.Load() != 30 {
 			w.Errorf("%d indexes were saved", shared.puts.Load())

@@ -264,7 +264,7 @@ func TestAFailedReadOfSizesIsNoMismatch(t *testing.T) {
 func TestAJoinedReadSaysWhatItHasNotRead(t *testing.T) {
 	for bad, ending := range []string{"rubbish; 2 later parts were not read", "rubbish; 1 later part was not read", "rubbish"} {
 		inWorld(t, mib, func(w *world) {
-			parts := sameText(3, 100, 0)
+			parts := sameText(3, 100)
 			parts[bad].failAt(0, format.Corruptf(9, "rubbish"))
 			_, read := w.readOn(w.reader(w.view(parts...)), slices.Repeat(parts[0].text, 3))
 			streamed := w.Stream(w.ctx, fakeParts{all: parts}, collect(new(bytes.Buffer)))

@@ -194,8 +194,9 @@ func (p *pager) stopLocked(err error) *pagerExit {
 func (p *pager) recordLocked(cause error) error {
 	v, s := p.view, p.seg
 	err := blame(v.parts, s.part, cause)
+	abandoned := p.parts != v.open // by the View's last user, who cancelled its reads
 	switch {
-	case p.parts.ctx.Err() != nil: // the View's last user has left
+	case abandoned:
 	case errors.Is(cause, index.ErrLost):
 		if v.frontier > s.viewOff && v.segmentAt(s.viewOff) == s {
 			v.engine.store.Distrust(s.index)

@@ -104,6 +104,9 @@ func wander(w *world, v *View, text []byte, random *rand.Rand) {
 				n := 1 + random.IntN(200*kib)
 				w.wantRange(r, text, off, n)
 				off += n
+				if random.IntN(4) == 0 {
+					w.evictParked()
+				}
 			}
 		}
 		time.Sleep(time.Duration(random.IntN(3)) * idleScan)
