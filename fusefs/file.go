@@ -56,8 +56,8 @@ func (s *fileSystem) open(r *request, n *node) (*openFile, error) {
 	}
 	f, err := s.use(r, n)
 	if err == nil && z.state == growing {
-		// sendfile stops at the size that the kernel has, and does not ask for a newer one.
-		if err = s.announceGrowth(r, n, f); err != nil {
+		err = s.openPlain(r, n, f)
+		if err != nil {
 			s.unuse(n)
 		}
 	}

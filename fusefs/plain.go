@@ -5,7 +5,27 @@ import (
 	"os"
 
 	"hcfs/catalog"
+	"hcfs/format"
 )
+
+// openPlain gives the kernel the size of f at once, since sendfile never asks for a newer one.
+func (s *fileSystem) openPlain(ctx context.Context, n *node, f catalog.File) error {
+	// A local file tells a longer rewrite from an append only by bytes that have been
+	// read. If none had, the kernel could be given the new text up to the old size.
+	if size := f.Info().Size; size > 0 && !s.tree.Remote {
+		reader := f.NewReader()
+		defer reader.Close()
+		text, err := reader.Read(ctx, size-1, 1)
+		text.Release()
+		if err != nil && !format.IsDamage(err) { // which is for a read to meet
+			return err
+		}
+		if _, _, err := f.Size(ctx); err != nil { // it may have been rewritten before that read
+			return err
+		}
+	}
+	return s.announceGrowth(ctx, n, f)
+}
 
 // announceGrowth gives the kernel the size that f, the plain file of n, has reached.
 //

@@ -187,3 +187,18 @@ func TestDotsHaveTheirDirectoriesNumbers(t *testing.T) {
 		}
 	}
 }
+
+func TestALongerRewriteIsNotCutToTheOldSize(t *testing.T) {
+	t.Parallel()
+	dir, old, longer := rig.TempDir(t), rig.Log(1, 10_000), rig.Log(2, 20_000)
+	path := rig.Write(t, dir, "a.log", old)
+	fd := openOnly(t, rig.New(t).Mount(dir).Path("a.log"))
+	rig.Must(t, overwrite(path, longer))
+	out, err := os.Create(dir + "/copy")
+	rig.Must(t, err)
+	defer out.Close()
+	n, err := unix.Sendfile(int(out.Fd()), fd, nil, 1<<20)
+	if !errors.Is(err, unix.ESTALE) && n != len(longer) {
+		t.Errorf("sendfile gave %d bytes and %v; the file had %d and has %d", n, err, len(old), len(longer))
+	}
+}

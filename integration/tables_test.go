@@ -24,7 +24,7 @@ import (
 
 // countingFS is the local disk, with a count of what is read from it.
 type countingFS struct {
-	source.FS // of the local disk, without its optional interfaces
+	source.FS           // of the local disk, without its optional interfaces
 	bytes, lists, opens atomic.Int64
 }
 
