@@ -39,8 +39,9 @@ func (s sight) String() string {
 
 // A modelVersion is a view's text at one time.
 type modelVersion struct {
-	size int
-	text *[]byte // a plain file shows later appends too, so this may grow past size
+	madeBy modelChange
+	size   int
+	text   *[]byte // a plain file shows later appends too, so this may grow past size
 }
 
 func (v modelVersion) fits(s sight) bool {
@@ -187,7 +188,7 @@ func (v *modelView) record(change modelChange) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	next := modelVersion{len(text), &text}
+	next := modelVersion{change, len(text), &text}
 	if v.plain && change == appended {
 		next.text = v.versions[len(v.versions)-1].text
 		*next.text = text
@@ -285,6 +286,13 @@ func (v *modelView) check(found span, sights []sight) error {
 		found.end = len(v.versions) // a rewrite may show, if nothing that was read before says otherwise
 	}
 	possible := slices.Clone(v.versions[found.first:found.end])
+	// If a plain file is appended to and then changed only where nobody has read,
+	// it looks as if it had had that text all along, and is still growing.
+	for i, version := range possible {
+		if v.plain && i > 0 && (version.madeBy == appended || version.madeBy == sameSize) {
+			possible[i].size = possible[i-1].size
+		}
+	}
 	for i, s := range sights {
 		misfit := func(version modelVersion) bool { return !version.fits(s) }
 		possible = slices.DeleteFunc(possible, misfit)
