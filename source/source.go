@@ -57,6 +57,8 @@ type Info struct {
 	// and keep these times. An equal Info then does not prove equal bytes.
 	Young bool
 
+	Links uint16 // the count of hard links, modulo 2^16; 0 where the store has none
+
 	ModTime  time.Time
 	Changed  time.Time // ctime, where the store has one
 	UID, GID uint32

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"io/fs"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -14,6 +15,9 @@ import (
 // so does root for a user whose groups are unknown.
 func (l FS) As(who *source.User, inside string) source.Guest {
 	l.who, l.inside = who, inside
+	if l.goesByModeBits() {
+		l.entered = new(sync.Map)
+	}
 	return l
 }
 
@@ -56,7 +60,7 @@ func (l FS) goesByModeBits() bool { return l.who != nil && (l.who.GroupsUnknown 
 
 // checkModeBits checks a right on a path without links, unless that can be left to the kernel.
 func (l FS) checkModeBits(path string, want source.Right) error {
-	if !l.goesByModeBits() || want == source.Search && source.Within(l.inside, path) {
+	if !l.goesByModeBits() || want == source.Search && l.hasEntered(path) {
 		return nil
 	}
 	info, err := statPath(unix.Lstat, path)
@@ -67,5 +71,14 @@ func (l FS) checkModeBits(path string, want source.Right) error {
 	if !l.who.Has(want, info) || l.who.UID != info.UID && hasACL(path) {
 		return &fs.PathError{Op: "access", Path: path, Err: fs.ErrPermission}
 	}
+	if want == source.Search {
+		l.entered.Store(path, true)
+	}
 	return nil
+}
+
+// hasEntered reports whether the mode bits of dir, and of all above it, have let the user in during this request.
+func (l FS) hasEntered(dir string) bool {
+	_, checked := l.entered.Load(dir)
+	return checked || source.Within(l.inside, dir)
 }

@@ -82,7 +82,7 @@ func (l FS) resolve(path string) (string, error) {
 // makes the kernel walk all the steps before it, which for a deep path takes seconds.
 func (l FS) knownStart(path string) string {
 	start := filepath.Dir(path)
-	if l.goesByModeBits() {
+	if l.goesByModeBits() && !l.hasEntered(start) {
 		start = l.inside
 	}
 	if source.Within(path, start) && !l.hides(start) && hasNoLinks(start) {

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -31,6 +32,9 @@ type FS struct {
 
 	who    *source.User // whose rights count; nil for this process
 	inside string       // a directory that who has been let into
+
+	// Where mode bits have to be checked, the paths without links that who has been found able to search.
+	entered *sync.Map
 }
 
 var _ interface {

@@ -30,7 +30,7 @@ func statPath(stat func(string, *unix.Stat_t) error, path string) (source.Info, 
 	}
 	return source.Info{
 		Size: st.Size, Mode: typeOf(uint32(st.Mode)) | fs.FileMode(st.Mode&0o777), UID: st.Uid, GID: st.Gid, //nolint:unconvert // narrower on macOS
-		ModTime: time.Unix(st.Mtim.Unix()), Changed: changed,
+		ModTime: time.Unix(st.Mtim.Unix()), Changed: changed, Links: uint16(st.Nlink), //nolint:unconvert // as narrow on macOS
 		Young: asked.Before(changed.Add(tick)) && time.Now().After(changed.Add(-tick)),
 		ID:    strconv.FormatUint(st.Ino, 10), Device: uint64(st.Dev), //nolint:unconvert // narrower on macOS
 	}, nil

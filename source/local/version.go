@@ -100,10 +100,12 @@ func (v *version) Open(ctx context.Context) (source.File, error) {
 	case v.stale || !now.SameFile(v.info):
 		err = source.ErrStale
 	case now.SameBytes(v.verified):
-	case len(v.read.blocks) == 0 && len(v.borrowed) == 0:
-		err = source.ErrStale // nothing could tell an append from a rewrite
-	default:
+	case len(v.read.blocks) > 0 || len(v.borrowed) > 0:
 		err = v.verify(ctx, fd, nil)
+	case onlyAttributesChanged(v.verified, now):
+		v.verified = now
+	default:
+		err = source.ErrStale // nothing could tell an append from a rewrite
 	}
 	if err != nil {
 		unix.Close(fd)
@@ -111,6 +113,15 @@ func (v *version) Open(ctx context.Context) (source.File, error) {
 	}
 	v.files++
 	return &file{version: v, fd: fd}, nil
+}
+
+// onlyAttributesChanged reports whether a new link, mode or owner accounts for a
+// file's new ctime. With no such cause, it may be a rewrite whose mtime was put back.
+func onlyAttributesChanged(old, now source.Info) bool {
+	if old.Young || now.Size != old.Size || !now.ModTime.Equal(old.ModTime) {
+		return false
+	}
+	return now.Links != old.Links || now.Mode != old.Mode || now.UID != old.UID || now.GID != old.GID
 }
 
 func (v *version) Fingerprint() []byte {
@@ -126,7 +137,7 @@ func (v *version) Fingerprint() []byte {
 func (v *version) Check(ctx context.Context, encoded []byte) (source.Match, error) {
 	v.mu.Lock()
 	stored, ok := parseFingerprint(encoded, v.info.Size)
-	untouched := ok && stored.changed == v.info.Changed.UnixNano()
+	untouched := ok && stored.changed == v.verified.Changed.UnixNano()
 	if untouched {
 		v.borrow(stored.digests)
 	}

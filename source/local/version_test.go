@@ -241,3 +241,53 @@ func FuzzFingerprint(f *testing.F) {
 		}
 	})
 }
+
+// A table's parts are opened only when a reader reaches them, which may be after a cp -al or a chmod -R.
+func TestAnUnreadVersionOutlivesANewLinkOrMode(t *testing.T) {
+	old := noise(10_000)
+	for name, c := range map[string]struct {
+		change   func(path string) error
+		survives bool
+	}{
+		"linked": {func(path string) error { return os.Link(path, path+".1") }, true},
+		"chmod":  {func(path string) error { return os.Chmod(path, 0o400) }, true},
+		"rewritten with its old time": {func(path string) error {
+			return errors.Join(os.WriteFile(path, flipped(old, 5), 0), os.Chtimes(path, time.Time{}, longAgo))
+		}, false},
+		"rewritten and linked": {func(path string) error {
+			return errors.Join(os.WriteFile(path, flipped(old, 5), 0), os.Link(path, path+".1"))
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path, v := settled(t, old)
+			must(t, c.change(path))
+			var got []byte
+			f, err := v.Open(t.Context())
+			if err == nil {
+				defer f.Close()
+				got, err = read(t, f, 0, len(old))
+			}
+			if c.survives != bytes.Equal(got, old) || c.survives == errors.Is(err, source.ErrStale) {
+				t.Errorf("read %d bytes, then %v", len(got), err)
+			}
+		})
+	}
+}
+
+func TestAFingerprintIsCheckedAgainstWhatWouldBeReadNow(t *testing.T) {
+	old := noise(100_000)
+	path, indexed := settled(t, old)
+	_, err := read(t, open(t, indexed), 0, len(old))
+	must(t, err)
+
+	// This version has read too little to notice the rewrite.
+	v := latest(t, path)
+	_, err = read(t, open(t, v), 0, 100)
+	must(t, err)
+	rewrite(t, path, flipped(old, 50_000))
+	latest(t, path)
+	open(t, v)
+	if match, err := v.Check(t.Context(), indexed.Fingerprint()); match != source.Differs {
+		t.Errorf("the old bytes' fingerprint gives %v, %v", match, err)
+	}
+}
