@@ -194,7 +194,7 @@ func TestRotAfterIndexingIsNeverServed(t *testing.T) {
 		const keyed = 16 << 10 // at each end; rot there only makes it another file
 		name, indexDir := filepath.Base(s.path), t.TempDir()
 		if len(s.data) <= 2*keyed {
-			return
+			t.Skip("all of so small a source is in its index key")
 		}
 		path := rig.Write(t, t.TempDir(), name, s.data)
 		disk := &source.Place{FS: timelessFS{local.FS{}}} // rot changes no time

@@ -116,7 +116,7 @@ func failEachCall(t *testing.T, indexDir, path string, outage bool, read way, go
 func TestAFailedReadSurfacesAndIsForgotten(t *testing.T) {
 	eachSpecimen(t, 400<<10, func(t *testing.T, s specimen) {
 		if ext := filepath.Ext(s.path); (ext == ".orc" || ext == ".parquet") && len(s.text) > 8<<10 && !rig.Long() {
-			return // each column's every stream is a call
+			t.Skip("each column's every stream is a call, so this is left to HCFS_LONG=1")
 		}
 		right := func(got []byte, err error) bool { return err == nil && bytes.Equal(got, s.text) }
 		failEachCall(t, "", s.path, false, streamed, right)
