@@ -82,8 +82,8 @@ func (l FS) resolve(path string) (string, error) {
 // makes the kernel walk all the steps before it, which for a deep path takes seconds.
 func (l FS) knownStart(path string) string {
 	start := filepath.Dir(path)
-	if l.goesByModeBits() && !l.hasEntered(start) {
-		start = l.inside
+	for l.goesByModeBits() && !l.hasEntered(start) && start != filepath.Dir(start) {
+		start = filepath.Dir(start)
 	}
 	if source.Within(path, start) && !l.hides(start) && hasNoLinks(start) {
 		return start
