@@ -182,7 +182,7 @@ func FuzzRows(f *testing.F) {
 		tbl := mustOpen(t, fileOf(mixedSchema, int64(count), data))
 		rows, err := scanRows(t.Context(), tbl, allFields(tbl))
 		if format.IsDamage(err) {
-			return
+			t.Skip(err)
 		}
 		if skipped, err := scanRows(t.Context(), tbl, nil); err != nil || len(skipped) != len(rows) {
 			t.Fatalf("skipping gives %d rows of %d, error %v", len(skipped), len(rows), err)

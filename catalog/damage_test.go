@@ -133,13 +133,16 @@ var (
 )
 
 // offsets returns places to spoil: more in a small file, and half of them near its ends, where the structure is.
-func (s specimen) offsets() (all []int) {
+func (s specimen) offsets(t *testing.T) (all []int) {
+	if len(s.data) == 0 {
+		t.Skip("a directory or an empty file has no byte to spoil")
+	}
 	n := min(256<<10/(len(s.text)+1), 8) + 2
 	if rig.Long() {
 		n *= 40
 	}
 	random := rand.New(rand.NewPCG(uint64(len(s.data)), 0))
-	for i := 0; i < n && len(s.data) > 0; i++ {
+	for i := range n {
 		off, near := random.IntN(len(s.data)), random.IntN(min(len(s.data), 1<<(3+random.IntN(6))))
 		all = append(all, []int{off, len(s.data) - 1 - near, off, near}[i%4])
 	}
@@ -149,7 +152,7 @@ func (s specimen) offsets() (all []int) {
 func TestACutSourceGivesItsGoodStartAndAnError(t *testing.T) {
 	eachSpecimen(t, 1<<20, func(t *testing.T, s specimen) {
 		dir, name := t.TempDir(), filepath.Base(s.path)
-		for _, off := range s.offsets() {
+		for _, off := range s.offsets(t) {
 			path := rig.Write(t, dir, name, s.data[:off])
 			for _, read := range []way{streamed, mounted} {
 				got, err := readPath(t, "", path, read)
@@ -172,7 +175,7 @@ func TestAFlippedBitGivesTheRightBytesOrAnError(t *testing.T) {
 	eachSpecimen(t, 1<<20, func(t *testing.T, s specimen) {
 		bare, guarded, name := t.TempDir(), t.TempDir(), filepath.Base(s.path)
 		rig.Write(t, guarded, "."+name+".crc", rig.HadoopCRC(s.data))
-		for i, off := range s.offsets() {
+		for i, off := range s.offsets(t) {
 			data := rig.Flip(s.data, off, i%8)
 			for _, c := range []struct {
 				dir  string

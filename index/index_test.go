@@ -277,7 +277,7 @@ func FuzzTable(f *testing.F) {
 		const statesSize = 1000
 		var x, again Index
 		if x.decodeTable(table, statesSize) != nil {
-			return
+			t.Skip("the table is refused")
 		}
 		total := int64(0)
 		for _, s := range x.Segments {

@@ -305,7 +305,7 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Open(t.Context(), source.Bytes(data))
 		if err != nil {
-			return
+			t.Skip(err)
 		}
 		if r, err := file.Describe(t.Context()); err != nil && !format.IsDamage(err) {
 			t.Fatal(err)

@@ -156,7 +156,7 @@ func FuzzTokens(f *testing.F) {
 		in := newInflater()
 		defer in.release()
 		if in.src = src; in.openBlock() != nil || in.kind == storedBlock || in.buildTables() != nil {
-			return
+			t.Skip("the input does not start with a coded block")
 		}
 		start := in.pos
 		for _, tokenize := range []func([]token) (int, int){in.tokenize, in.tokenizeGo} {

@@ -233,7 +233,7 @@ func FuzzStream(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if len(file) == 0 {
-			return
+			t.Skip("the input is empty")
 		}
 		s := open(t, file)
 		got, _, err := readAll(t, s)

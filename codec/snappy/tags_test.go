@@ -45,7 +45,7 @@ func FuzzBlock(f *testing.F) {
 	f.Fuzz(func(t *testing.T, block []byte) {
 		size, err := PlainSize(block, len(block))
 		if err != nil {
-			return
+			t.Skip(err)
 		}
 		const guard = "untouched"
 		room := append(make([]byte, size, size+len(guard)), guard...)
