@@ -6,7 +6,7 @@
 //
 // Opening an Entry gives a File, of one of two kinds. A plain file is its source's
 // own bytes, and belongs to whoever opened it. Any other is decoded, and everyone
-// who opens the same Version shares its index and its cached pages. Behind it is
+// who opens an equal Entry shares its index and its cached pages. Behind it is
 // either one source (package detect) or a table's snapshot (package dataset).
 package catalog
 

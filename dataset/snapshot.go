@@ -1,7 +1,7 @@
-// Package dataset joins the parts of a table into one view.
+// Package dataset joins the files of a Hive table, or the like, into one view.
 //
 // A Snapshot is a table at one moment: a list of Parts, each with its files and
-// its partition values. A table format, such as dataset/hive, only says which parts
+// its partition values. A dataset format, such as dataset/hive, only says which parts
 // make a Snapshot. This package does the rest for all of them: it joins the parts'
 // columns into a header, prunes parts, applies a query and its limit, and hands
 // the result to the engine as a Join. A Join reads one Snapshot for as long as it lives.

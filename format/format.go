@@ -4,6 +4,9 @@
 // loop over Cursor.Next, so each decoder is written once. A decoder never
 // counts offsets in its output; only the engine does.
 //
+// A Point is a seek point: a Pos in the format's own unit, such as bits or rows,
+// and the State that a cursor needs to be opened there, such as a deflate window.
+//
 // To decode in parallel, the engine opens a cursor at each of a Decoder's
 // Splits and accepts its output only if the cursor before it ends on that
 // very Point. A split is therefore a guess: a wrong one costs time, never bytes.

@@ -8,19 +8,20 @@
 // # Sizes
 //
 // The hard part is size. A view's size is unknown until it has been scanned, but
-// LOOKUP, which comes before every open, has to give one and must not wait for a
-// scan. It then gives a placeholder that is larger than any file. The kernel
+// LOOKUP, which comes before every open, has to give one and must not wait for
+// decoding. It then gives a placeholder that is larger than any file. The kernel
 // pads cached pages with zeros up to the size that it believes, and it ignores a
-// reply about the size if another has overtaken it. So once a node has had the
-// placeholder, we can never be sure that its page cache is safe to read from.
+// reply about the size if another request changed the node while that reply was
+// on its way. So once a node has had the placeholder, we can never be sure that its
+// page cache is safe to read from.
 //
-// What LOOKUP knows therefore fixes how a node is served, for all its life:
+// What LOOKUP knows therefore fixes how a node is read, for all its life:
 //
-//	born as       when                       given to      read(2) uses
-//	exact         the view's size is known   every lookup  the page cache
-//	growing       the file is plain          one lookup    the page cache
-//	placeholder   it would take a scan       one lookup    direct I/O
-//	guessed       the caller may not read    one lookup    (cannot be opened)
+//	born as       when the size                               given to      read(2) uses
+//	exact         is in memory, or in a stored index          every lookup  the page cache
+//	growing       is that of a plain file, which may grow     one lookup    the page cache
+//	placeholder   would take decoding                         one lookup    direct I/O
+//	guessed       is secret, since the caller may not read    one lookup    nothing
 //
 // A node that is given to one lookup only is private: no other open sees its size
 // or its pages. That is also what makes each open of a plain file fresh. Only a
@@ -30,20 +31,25 @@
 //	placeholder --stat--------------------> measured
 //	placeholder --stat, with a guess------> guessed
 //
-// A stat waits for the scan, unless it asks for no size (a coloured ls) or takes
-// the source's size as a guess (--quick-stat). An awaited node allows neither, so
-// every size that the kernel hears after an open is the true one. Reads never wait
-// for a size. Once the size is known, the next lookup makes an exact node.
+// A stat of a placeholder waits for the scan, unless it asks for no size (a coloured
+// ls) or takes a guess (--quick-stat). The other states mean:
+//
+//   - awaited: it has been opened, so now every stat waits, and we send only the true size.
+//   - measured: we have sent the true size. Reads stay direct, and the next lookup makes an exact node.
+//   - guessed: we have sent the source's size in place of the view's. An open gets
+//     ESTALE, upon which the kernel looks the name up and tries once more, with a new node.
+//
+// Reads never wait for a size.
 //
 // # The kernel's other traps
 //
-//   - mmap, and sendfile on some kernels, use the page cache even under direct I/O.
-//   - A short read into the page cache sets the size, so it has to end at the true end.
-//   - The end of an asynchronous direct read (io_uring, AIO) overtakes replies too. An
-//     lseek to the end or a sendfile that races one on an awaited node may keep the placeholder.
-//   - Any signal interrupts a request, yet only a fatal one may fail it.
-//   - Cached pages of a view that turns out to be damaged have to be taken back.
-//   - After ESTALE from an open, the kernel looks the name up and tries once more.
+//   - mmap, and sendfile on some kernels, use the page cache even under direct I/O. So we
+//     fail a read of pages that lie wholly past the end, which the kernel would fill with zeros.
+//   - A short read into the page cache sets the size, so we make one only at the true end.
+//   - The end of an asynchronous direct read (io_uring, AIO) changes the node too. If that makes the
+//     kernel drop the true size, an lseek to the end that races it sees the placeholder.
+//   - Any signal interrupts a request, so we look in /proc, and fail it only for a fatal one.
+//   - Cached pages outlive our opinion of them, so we take back those of a view that turns out damaged.
 package fusefs
 
 import (

@@ -3,7 +3,7 @@
 // An Index is a run of Segments, each the text from one format.Point to the
 // next, with a checksum for each page of it. Large states, such as deflate
 // windows, stay on disk until a read needs one. They are pieces of the data, so
-// everything is sealed under a Key made from the source's own bytes.
+// everything is sealed (encrypted and authenticated) under a Key made from the source's own bytes.
 // docs/index-format.md gives the bytes on disk.
 package index
 

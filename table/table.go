@@ -1,4 +1,4 @@
-// Package table is what all table formats share: schemas, batches of columns,
+// Package table is what ORC, Parquet, Avro and the like share: schemas, batches of columns,
 // predicates, and the one renderer that writes CSV, TSV and JSON lines.
 //
 // A format decodes a file into Batches and never writes text of its own. Text,

@@ -16,9 +16,10 @@
 //     decodes the part on all cores and leaves the pages in the cache. The scan
 //     pauses when it is ahead of what is wanted.
 //  2. It finds the segment in the layout (layout.go) and asks for its pages
-//     (paging.go). They come from the cache, from the spill file, or from a pager
-//     (pager.go): a cursor opened at the segment's seek point, whose pages are
-//     checked against the index's checksums.
+//     (paging.go). They come from the cache, or from a pager (pager.go): a cursor
+//     opened at the segment's seek point, whose pages are checked against the
+//     index's checksums. Pages of a segment that is too long to decode again and
+//     again are also kept in a temporary file, the spill file (spill.go).
 //  3. It returns the pages themselves, lent as a Text. If the reads so far were
 //     in order, read-ahead (readahead.go) starts pagers on the segments to come.
 //
@@ -32,16 +33,16 @@
 //
 // # Memory
 //
-// Work done ahead needs one of the Engine's tokens. Work that a read waits for
-// does not: a View can be the source of another, and the outer one could hold
+// Work done ahead has to get one of a fixed number of tokens first. Work that a read
+// waits for does not: a View can be the source of another, and the outer one could hold
 // them all. A paused scan, an idle pager and a joined View's idle parts are
 // parked in the cache, which evicts them when it needs the room.
 //
 // # Locks
 //
 // View.mu guards the layout, the indexer, the pagers and each Reader's
-// read-ahead. The locks of the cache, the spill file, the save queue, a spool and
-// a partSet come after it, and none of them is held while View.mu is taken.
+// read-ahead. All other locks come after it: those of the cache, the spill file, the
+// indexes being built or saved, and the open parts. None is held while View.mu is taken.
 // Nothing waits, decodes, or opens or closes a part under View.mu, so the locks
 // of two Views are never held together. A function either takes View.mu and
 // releases it before it returns, or has a name that ends in Locked and is called

@@ -3,7 +3,7 @@
 // Three things make it more than a wrapper of package os:
 //
 //   - Files change in place, and an open one must never mix two versions (version.go).
-//   - A mount has to stay out of hcfs's mounts, and a shared one inside its source (links.go).
+//   - A mount must not look into hcfs mounts, and a shared one must not follow links out of its source (links.go).
 //   - A shared mount gives each user only what the disk would give them (guest.go).
 package local
 
