@@ -34,7 +34,7 @@ func writeZstdCopies(t *testing.T, text []byte, n int, windowLog byte) (dir stri
 func TestMemoryOfManyOpenViews(t *testing.T) {
 	const views = 100
 	text := bytes.Repeat(rig.Log(1, 100_000), 80)
-	m := rig.New(t).Mount(writeZstdCopies(t, text, views, 21), "--cache-size=16MiB")
+	m := rig.Released(t).Mount(writeZstdCopies(t, text, views, 21), "--cache-size=16MiB")
 	for i := range views {
 		fd, err := unix.Open(m.Path(fmt.Sprint(i)), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		rig.Must(t, err)
@@ -53,7 +53,7 @@ func TestMemoryOfManyOpenViews(t *testing.T) {
 func TestMemoryOfDeclaredWindows(t *testing.T) {
 	const views = 4
 	text := bytes.Repeat(rig.Log(1, 100_000), 500)
-	h := rig.New(t)
+	h := rig.Released(t)
 	withinMemory(t, h, writeZstdCopies(t, text, views, 31), "frames that declare 2 GiB windows", func(m *rig.Mount) {
 		sizes := h.Shell(m.Dir, "for f in *; do cat $f | wc -c & done; wait")
 		if sizes != strings.Repeat(fmt.Sprintln(len(text)), views) {
