@@ -131,14 +131,7 @@ func (e *Entry) identity() []byte {
 		id = append(id, e.origin.String()...)
 	}
 	id = append(append(id, 0), e.Target...)
-	if q := e.query; !q.IsZero() {
-		limit := int64(-1)
-		if q.Limit != nil {
-			limit = *q.Limit
-		}
-		id = fmt.Appendf(id, "%q %#v %d %t %t", q.Columns, q.Where, limit, q.Excel, q.NoHeader)
-	}
-	return id
+	return append(id, e.query.ID()...)
 }
 
 // inodeOf returns a number that is positive as an int64, and is neither 0 nor 1.

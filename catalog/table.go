@@ -22,15 +22,17 @@ func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, e
 	if refusal != nil {
 		snapshot = noSnapshot
 	}
-	remembered, err := c.reopen(ctx, e.ofSnapshot(snapshot, refusal))
+	e = e.ofSnapshot(snapshot, refusal)
+	remembered, err := c.reopen(ctx, e)
 	if err == nil {
 		return remembered.admit(ctx, guest)
 	}
 	if !errors.Is(err, source.ErrStale) {
 		return nil, err
 	}
-	snapshot.Pin(ctx)
-	e = e.ofSnapshot(snapshot, refusal)
+	if snapshot.Pin(ctx) {
+		e = e.ofSnapshot(snapshot, refusal)
+	}
 	if err := guest.mayRead(ctx, e, snapshot); err != nil {
 		return nil, err
 	}

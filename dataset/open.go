@@ -1,12 +1,15 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
+	"hcfs/cache"
 	"hcfs/detect"
 	"hcfs/format"
 	"hcfs/source"
@@ -28,8 +31,8 @@ func (o *Opener) OpenFile(ctx context.Context, f *File) (*detect.File, error) {
 	if f.Length > f.Info.Size {
 		return nil, format.Corruptf(f.Info.Size, "%v ends before the %d bytes that its writer flushed", f, f.Length)
 	}
-	version := o.versionOf(f)
-	stored, err := version.Open(ctx)
+	v := o.versionOf(f)
+	stored, err := v.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -38,16 +41,18 @@ func (o *Opener) OpenFile(ctx context.Context, f *File) (*detect.File, error) {
 	if f.Length > 0 {
 		stored, from.Info.Size = source.Head(stored, f.Length), f.Length
 	}
-	return o.Adopt(from, version, stored), nil
+	return o.Adopt(from, v, stored), nil
 }
 
-func (o *Opener) versionOf(f *File) source.Version {
+func (o *Opener) versionOf(f *File) *version {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if f.version == nil {
-		f.version = source.VersionOf(f.Place.FS, f.Path, f.Info)
+	v := cmp.Or(f.pinned, f.version.Value())
+	if v == nil {
+		v = &version{source.VersionOf(f.Place.FS, f.Path, f.Info)}
+		f.version = weak.Make(v)
 	}
-	return f.version
+	return v
 }
 
 func (o *Opener) openRows(ctx context.Context, p *Part) (Rows, error) {
@@ -97,38 +102,52 @@ func (o *Opener) isTable(ctx context.Context, p *Part) (bool, error) {
 // Pin lets the files of a new Snapshot that may be live logs be read as they are
 // now, however much they grow. Only bytes that were read before can tell an append
 // from a rewrite, so it reads some of each. That is too slow for all files of a
-// large table, and any other that changes fails with source.ErrStale. Pin may change the ID.
-func (s *Snapshot) Pin(ctx context.Context) {
+// large table, and any other that changes fails with source.ErrStale.
+//
+// Pin reports whether a file had changed since it was listed, and so the ID has.
+func (s *Snapshot) Pin(ctx context.Context) (changed bool) {
 	const (
 		newest = 64          // this many are always pinned
 		recent = time.Minute // and so is any other that was written this lately
 	)
-	files := slices.Collect(s.Files())
-	slices.SortFunc(files, func(a, b *File) int { return b.Info.ModTime.Compare(a.Info.ModTime) })
-	for i, f := range files {
-		if ctx.Err() != nil || i >= newest && time.Since(f.Info.ModTime) > recent {
-			break
+	since := time.Now().Add(-recent)
+	var files []*File // newest first
+	for f := range s.Files() {
+		if f.Info.ModTime.After(since) && ctx.Err() == nil {
+			changed = f.pin(ctx) || changed
 		}
-		f.pin(ctx)
+		if len(files) < newest || f.Info.ModTime.After(files[newest-1].Info.ModTime) {
+			at, _ := slices.BinarySearchFunc(files, f, func(a, b *File) int { return b.Info.ModTime.Compare(a.Info.ModTime) })
+			files = slices.Insert(files[:min(len(files), newest-1)], at, f)
+		}
 	}
+	for _, f := range files {
+		changed = f.pin(ctx) || changed
+	}
+	return changed
 }
 
 // pin leaves errors for a reader to meet.
-func (f *File) pin(ctx context.Context) {
+func (f *File) pin(ctx context.Context) (changed bool) {
 	const endSize = 4 << 10
 	disk, ok := f.Place.FS.(source.Tracker)
-	if !ok {
-		return
+	if !ok || f.pinned != nil {
+		return false
 	}
-	version, stored, info, err := disk.OpenLatest(ctx, f.Path)
+	latest, stored, info, err := disk.OpenLatest(ctx, f.Path)
 	if err != nil {
-		return
+		return false
 	}
 	defer stored.Close()
-	end := make([]byte, min(info.Size, endSize))
-	_, headErr := stored.ReadAt(ctx, end, 0)
-	_, tailErr := stored.ReadAt(ctx, end, info.Size-int64(len(end)))
-	if headErr == nil && tailErr == nil && info.Size > 0 {
-		f.Info, f.version = info, version
+	end := cache.NewBuffer(endSize)
+	defer end.Release()
+	n := min(info.Size, endSize)
+	_, headErr := stored.ReadAt(ctx, end.B[:n], 0)
+	_, tailErr := stored.ReadAt(ctx, end.B[:n], info.Size-n)
+	if headErr != nil || tailErr != nil || n == 0 {
+		return false
 	}
+	changed = info != f.Info
+	f.Info, f.pinned = info, &version{latest}
+	return changed
 }

@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"iter"
+	"weak"
 
 	"hcfs/detect"
 	"hcfs/index"
@@ -68,8 +69,13 @@ type File struct {
 	// Length, if not 0, is how much of the file counts. A streaming writer's last whole footer ends there.
 	Length int64
 
-	version source.Version // guarded by Opener.mu; nil until the file is first opened
+	// A version remembers what has been read of it. That matters only while the file
+	// is open, pinned or has an index key, and is too much to keep for 100,000 others.
+	version weak.Pointer[version] // guarded by Opener.mu
+	pinned  *version
 }
+
+type version struct{ source.Version }
 
 // An ID is equal for two Snapshots only if they have the same rows.
 type ID [16]byte

@@ -3,9 +3,6 @@ package table
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -22,6 +19,8 @@ type Query struct {
 	Where           []Condition // all must hold
 	Limit           *int64
 	Excel, NoHeader bool
+
+	settings []setting // the Options that set the fields above
 }
 
 // A Condition is a comparison whose column and type are not known yet.
@@ -52,63 +51,8 @@ func ParseCondition(text string) (Condition, error) {
 	return Condition{}, queryErrorf("condition %q has none of = != < <= > >=", text)
 }
 
-// ParseOptions reads the pieces between the @ signs of a query name.
-func ParseOptions(options []string) (Query, error) {
-	var q Query
-	for _, option := range options {
-		if err := q.addOption(option); err != nil {
-			return Query{}, err
-		}
-	}
-	return q, nil
-}
-
-func (q *Query) addOption(option string) error {
-	switch name, arg, _ := strings.Cut(option, "="); {
-	case option == "excel":
-		q.Excel = true
-		return nil
-	case name == "cols" && q.Columns != nil, name == "limit" && q.Limit != nil:
-		return queryErrorf("option %s is given twice", name)
-	case name == "cols":
-		q.Columns = strings.Split(arg, ",")
-		if slices.Contains(q.Columns, "") {
-			return queryErrorf("option %q has an empty column name", option)
-		}
-		var err error
-		for i := 0; i < len(q.Columns) && err == nil; i++ {
-			err = unescape(&q.Columns[i])
-		}
-		return err
-	case name == "where":
-		c, err := ParseCondition(arg)
-		if err == nil {
-			err = errors.Join(unescape(&c.Column), unescape(&c.Value))
-		}
-		q.Where = append(q.Where, c)
-		return err
-	case name == "limit":
-		if err := unescape(&arg); err != nil {
-			return err
-		}
-		n, err := strconv.ParseInt(arg, 10, 64)
-		if err != nil || !isDigits(arg) {
-			return queryErrorf("limit %q is not a number of rows", arg)
-		}
-		q.Limit = &n
-		return nil
-	}
-	return queryErrorf("option %q is none of cols=, where=, limit= and excel", option)
-}
-
-func unescape(s *string) error {
-	plain, err := url.PathUnescape(*s)
-	if err != nil {
-		return queryErrorf("%q has a %% without two hex digits; write %%25 for the sign itself", *s)
-	}
-	*s = plain
-	return nil
-}
+// Selects reports whether q wants only some of a table's columns or rows.
+func (q Query) Selects() bool { return q.Columns != nil || q.Where != nil || q.Limit != nil }
 
 // Admits reports whether the conditions on these keys hold. Those on other
 // columns are left for later, so a directory can be ruled out from its path so far.

@@ -16,6 +16,7 @@ func TestParseOptions(t *testing.T) {
 	got, err := ParseOptions([]string{"cols=a%2Cb,c+d", "where=x%3D<=%3D%2541", "where=a!b!=", "limit=0", "excel"})
 	want := Query{Columns: []string{"a,b", "c+d"}, Limit: new(int64), Excel: true,
 		Where: []Condition{{"x=", LessOrEqual, "=%41"}, {"a!b", NotEqual, ""}}}
+	want.settings = got.settings
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -26,9 +27,6 @@ var (
 type textFlags struct {
 	format         string
 	offset, length byteSize
-	cols           string
-	where          []string
-	limit          int64
 	query          table.Query
 }
 
@@ -51,45 +49,45 @@ a quoted glob, a URI, a name that a mount answers to, or - for standard input.`,
 	flags.Var(&f.offset, "offset", "start this many bytes into the text, through the index")
 	flags.Var(&f.length, "length", "print at most this many bytes of each text")
 	flags.Lookup("offset").DefValue, flags.Lookup("length").DefValue = "0", "0"
-	flags.StringVar(&f.cols, "cols", "", "only these columns, in this order: a,b (%2C is a comma in a name)")
-	flags.StringArrayVar(&f.where, "where", nil, "only rows where COLUMN is = != < <= > or >= VALUE; may be repeated")
-	flags.Int64Var(&f.limit, "limit", 0, "only the first N rows")
-	flags.BoolVar(&f.query.Excel, "excel", false, "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula")
-	flags.BoolVar(&f.query.NoHeader, "no-header", false, "leave out the header row")
+	for _, option := range table.Options {
+		flag := flags.VarPF(queryFlag{&f.query, option}, option.Flag, "", option.Usage)
+		if option.Switch {
+			flag.NoOptDefVal = "true"
+		}
+	}
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"csv", "tsv", "jsonl", "values"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (f textFlags) parse(cmd *cobra.Command) (form detect.Form, q table.Query, err error) {
-	forms := map[string]detect.Form{"": detect.Default, "csv": detect.CSV, "tsv": detect.TSV, "jsonl": detect.JSONL, "values": detect.Values}
-	form, ok := forms[strings.ToLower(f.format)]
-	if q = f.query; !ok {
-		return form, q, usagef("--format is csv, tsv, jsonl or values, not %q", f.format)
+// A queryFlag sets one option of a query.
+type queryFlag struct {
+	query  *table.Query
+	option *table.Option
+}
+
+func (queryFlag) String() string { return "" }
+
+func (f queryFlag) Type() string {
+	if f.option.Switch {
+		return "bool"
 	}
-	if cmd.Flags().Changed("cols") {
-		named, err := table.ParseOptions([]string{"cols=" + f.cols})
-		if q.Columns = named.Columns; err != nil {
-			return form, q, usageError{err}
+	return "string"
+}
+
+func (f queryFlag) Set(value string) error {
+	if f.option.Switch {
+		if on, err := strconv.ParseBool(value); !on {
+			return err
 		}
 	}
-	for _, text := range f.where {
-		c, err := table.ParseCondition(text)
-		if q.Where = append(q.Where, c); err != nil {
-			return form, q, usageError{err}
-		}
-	}
-	if f.limit < 0 {
-		return form, q, usagef("--limit cannot be negative")
-	} else if cmd.Flags().Changed("limit") {
-		q.Limit = &f.limit
-	}
-	return form, q, nil
+	return f.query.SetFlag(f.option, value)
 }
 
 func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
-	form, q, err := flags.parse(cmd)
-	if err != nil {
-		return err
+	forms := map[string]detect.Form{"": detect.Default, "csv": detect.CSV, "tsv": detect.TSV, "jsonl": detect.JSONL, "values": detect.Values}
+	form, ok := forms[strings.ToLower(flags.format)]
+	if !ok {
+		return usagef("--format is csv, tsv, jsonl or values, not %q", flags.format)
 	}
 	if err := a.start(cmd); err != nil {
 		return err
@@ -100,7 +98,7 @@ func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
 	}
 	widenPipe(os.Stdout)
 	return a.places.each(ctx, args, func(place *source.Place, path string) error {
-		f, err := a.openText(ctx, place, path, form, q)
+		f, err := a.openText(ctx, place, path, form, flags.query)
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, 
 	if err := w.walk(root); err != nil {
 		return nil, err
 	}
-	s := &dataset.Snapshot{URI: place.Prefix + dir, Parts: w.appendAll(nil, root)}
+	s := &dataset.Snapshot{URI: place.Prefix + dir, Parts: w.appendAll(make([]dataset.Part, 0, root.countFiles()), root)}
 	slices.SortFunc(s.Parts, compareParts)
 	shown, ruledOut := s.Parts, slices.Sorted(maps.Keys(w.ruledOut))
 	if len(shown) == 0 && len(ruledOut) > 0 {
@@ -96,6 +96,14 @@ func (w *walker) firstPart(d *directory) ([]dataset.Part, error) {
 	return []dataset.Part{slices.MinFunc(parts, compareParts)}, nil
 }
 
+func (d *directory) countFiles() int {
+	n := len(d.files)
+	for _, child := range d.children {
+		n += child.countFiles()
+	}
+	return n
+}
+
 func (w *walker) appendAll(parts []dataset.Part, d *directory) []dataset.Part {
 	parts = w.appendOwn(parts, d)
 	for _, child := range d.children {
@@ -113,8 +121,10 @@ func (w *walker) appendOwn(parts []dataset.Part, d *directory) []dataset.Part {
 		merged.URI, merged.Partition = w.place.Prefix+d.path, d.partition
 		return append(parts, merged)
 	}
-	for _, f := range files {
-		parts = append(parts, dataset.Part{URI: f.String(), Partition: d.partition, Files: []*dataset.File{f.File}})
+	each := make([]*dataset.File, len(files))
+	for i, f := range files {
+		each[i] = f.File
+		parts = append(parts, dataset.Part{URI: f.String(), Partition: d.partition, Files: each[i : i+1 : i+1]})
 	}
 	return parts
 }

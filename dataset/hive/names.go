@@ -15,7 +15,7 @@ const (
 // isLitter reports whether a job left an entry behind, or has not finished with it.
 // A partition's key may start with an underscore, as in Spark, and its value may end in anything.
 func isLitter(name string, mayBeDir bool) bool {
-	if _, isPartition := parsePartition(name); isPartition && mayBeDir {
+	if mayBeDir && strings.IndexByte(name, '=') > 0 {
 		return strings.HasPrefix(name, ".") || isStaging(name)
 	}
 	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") {
