@@ -54,6 +54,9 @@ func eachSpecimen(t *testing.T, most int, test func(*testing.T, specimen)) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			data, _ := os.ReadFile(path)
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				path += "@committed.csv"
+			}
 			text, err := readPath(t, "", path, streamed)
 			rig.Must(t, err)
 			test(t, specimen{path, data, text})

@@ -101,7 +101,7 @@ func TestIndexesOfVersion1StillServeQueriesAndTables(t *testing.T) {
 	c := withIndexes(t, "testdata/indexes-v1-tables")
 	for _, name := range []string{
 		"t.orc@cols=word,id@where=id>1500.csv", "t.orc@where=id<0.jsonl", "t.orc@excel.csv",
-		"sales.csv", "sales@cols=dt,id@where=dt=2.tsv", "logs.txt", "acid.csv", "acid@where=id>3.jsonl", "wrapped.orc.gz.csv",
+		"sales.csv", "sales@cols=dt,id@where=dt=2.tsv", "logs.txt", "acid@committed.csv", "acid@committed@where=id>3.jsonl", "wrapped.orc.gz.csv",
 	} {
 		path := filepath.Join(dir, name)
 		f, err := c.Resolve(t.Context(), &source.Place{FS: timelessFS{local.FS{}}}, path, detect.Default, table.Query{})

@@ -29,6 +29,7 @@ var Options = []*Option{
 	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: COLUMN = != < <= > or >= VALUE; may be repeated"},
 	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
+	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
 	{Flag: "no-header", set: on(func(q *Query) { q.NoHeader = true }), Switch: true, Usage: "leave out the header row"},
 }
 

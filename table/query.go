@@ -19,6 +19,7 @@ type Query struct {
 	Where           []Condition // all must hold
 	Limit           *int64
 	Excel, NoHeader bool
+	Committed       bool // every write on disk counts, where only a catalogue could say which do
 
 	settings []setting // the Options that set the fields above
 }

@@ -9,8 +9,8 @@
 //
 // Live says which of these directories count, and Part makes one dataset.Part of their files.
 //
-// Only the metastore knows which transactions were aborted or are still open,
-// so every write on disk counts as committed. A compaction counts unless its
+// Only the metastore knows which transactions were aborted or are still open.
+// Live counts every write on disk as committed. A compaction counts unless its
 // files show that it has not finished.
 package acid
 

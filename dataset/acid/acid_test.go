@@ -18,7 +18,7 @@ import (
 func openFixture(t testing.TB, dir string) table.Table {
 	t.Helper()
 	dir, _ = filepath.Abs(dir)
-	s, err := hive.List(t.Context(), local.Place(), local.FS{}, dir, table.Query{})
+	s, err := hive.List(t.Context(), local.Place(), local.FS{}, dir, table.Query{Committed: true})
 	if err != nil || len(s.Parts) != 1 {
 		t.Fatalf("listed %+v, %v", s, err)
 	}

@@ -32,6 +32,13 @@ type Write struct {
 	covered int64
 }
 
+// String returns the directory's path.
+func (w *Write) String() string { return w.dir }
+
+// IsCompaction reports whether the name shows that a compactor wrote the directory,
+// which then holds only writes that were committed.
+func (w *Write) IsCompaction() bool { return w.visibility != 0 }
+
 // convertedBase is the id of a base that was compacted from original files alone.
 const convertedBase = "-9223372036854775808"
 

@@ -36,7 +36,7 @@ func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, 
 	slices.SortFunc(s.Parts, compareParts)
 	shown, ruledOut := s.Parts, slices.Sorted(maps.Keys(w.ruledOut))
 	if len(shown) == 0 && len(ruledOut) > 0 {
-		w.query, w.shallow = table.Query{}, true
+		w.query, w.shallow = table.Query{Committed: true}, true // it gives no rows
 		var err error
 		if shown, err = w.firstPart(&directory{path: dir}); err != nil {
 			return nil, err

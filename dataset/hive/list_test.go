@@ -47,7 +47,7 @@ func tree(t *testing.T, names ...string) string {
 
 func list(t *testing.T, dir string) *dataset.Snapshot {
 	t.Helper()
-	l, err := List(t.Context(), local.Place(), local.FS{}, dir, table.Query{})
+	l, err := List(t.Context(), local.Place(), local.FS{}, dir, table.Query{Committed: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +122,7 @@ func TestDanglingLinkIsAnError(t *testing.T) {
 	for _, link := range []string{"dt=1 -> nowhere", "_dt=1 -> nowhere", "dt=2/g -> g", "dt=2/g -> f/below", "delta_0000001_0000001/bucket_00000 -> nowhere"} {
 		root := tree(t, "dt=2/f", link)
 		name, _, _ := strings.Cut(link, " -> ")
-		_, err := List(t.Context(), local.Place(), local.FS{}, root, table.Query{})
+		_, err := List(t.Context(), local.Place(), local.FS{}, root, table.Query{Committed: true})
 		if !errors.Is(err, format.ErrCorrupt) || !strings.Contains(err.Error(), root+"/"+name) {
 			t.Errorf("%s gives %v", link, err)
 		}
@@ -201,7 +201,7 @@ func TestEveryFailureSurfaces(t *testing.T) {
 		"a=3/delta_0000001_0000002/bucket_00000", "a=3/delta_0000001_0000002/bucket_00000_flush_length")
 	for n := int32(1); ; n++ {
 		fsys := &countingFS{FS: local.FS{}, failAt: n}
-		_, err := List(t.Context(), local.Place(), fsys, root, table.Query{})
+		_, err := List(t.Context(), local.Place(), fsys, root, table.Query{Committed: true})
 		if fsys.calls.Load() < n && err == nil {
 			return
 		} else if !errors.Is(err, errInjected) {
@@ -227,6 +227,28 @@ func TestRefusals(t *testing.T) {
 	}
 	if _, err := List(t.Context(), local.Place(), local.FS{}, tree(t, links...), table.Query{}); !errors.Is(err, format.ErrUnsupported) {
 		t.Errorf("a maze of links gives %v", err)
+	}
+}
+
+func TestUnknownCommitsAreRefused(t *testing.T) {
+	for files, refused := range map[string]string{
+		"delta_#1_#1_0000/B":                          "delta_#1_#1_0000",
+		"delta_#1_#1_0000/000000_0":                   "delta_#1_#1_0000",
+		"000000_0|base_#2/":                           "base_#2",
+		"base_#1_v#5/B|delete_delta_#2_#2_0000/B":     "delete_delta_#2_#2_0000",
+		"delta_#1_#1_0000/B|base_#1_v#5/":             "delta_#1_#1_0000",
+		"delta_#1_#1_0000/B|base_#1_v#5/B":            "",
+		"base_#1_v#5/B|delta_#2_#3_v#9/B|p=1/00000_0": "",
+	} {
+		pad := strings.NewReplacer("#", "000000", "B", "bucket_00000").Replace
+		_, err := List(t.Context(), local.Place(), local.FS{}, tree(t, strings.Split(pad(files), "|")...), table.Query{})
+		switch {
+		case refused == "" && err == nil:
+		case refused == "", !errors.Is(err, format.ErrUnsupported):
+			t.Errorf("%s gives %v", files, err)
+		case !strings.Contains(err.Error(), pad(refused)+" was committed") || !strings.Contains(err.Error(), "@committed"):
+			t.Errorf("%s gives %v", files, err)
+		}
 	}
 }
 

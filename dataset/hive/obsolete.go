@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hcfs/dataset/acid"
+	"hcfs/format"
 	"hcfs/source"
 )
 
@@ -28,6 +29,13 @@ func (w *walker) dropObsolete(ctx context.Context, d *directory, entries []sourc
 	live, hasBase, err := acid.Live(writes, originals, func(dir string) ([]string, bool, error) { return w.listWrite(ctx, dir) })
 	if err != nil {
 		return nil, err
+	}
+	for _, write := range writes {
+		if live[write] && !write.IsCompaction() && !w.query.Committed {
+			return nil, format.Unsupportedf(format.NoOffset, "only Hive's metastore knows whether %s was committed. "+
+				"Read the table through the metastore (hive://HOST/DB/TABLE, or name it in hive-site.xml), "+
+				"or count every write on disk with @committed (--committed)", write)
+		}
 	}
 	d.children = slices.DeleteFunc(d.children, func(child *directory) bool {
 		if child.write != nil {

@@ -131,7 +131,7 @@ func TestATruncationIsNoAppend(t *testing.T) {
 // A streaming writer keeps a bucket open, and the file beside it that says how much of it is whole.
 func TestStreamedRowsShow(t *testing.T) {
 	l, h := onHDFS(t), rig.New(t)
-	table := filepath.Join(rig.Repo(), "hive", "testdata", "hive3")
+	table := filepath.Join(rig.Repo(), "dataset", "acid", "testdata", "hive3")
 	l.upload("t", table)
 	client, err := hdfs.New("")
 	rig.Must(t, err)
@@ -143,5 +143,5 @@ func TestStreamedRowsShow(t *testing.T) {
 		l.command("flush", "t/"+name, data[:3])
 		l.command("flush", "t/"+name, data[3:])
 	}
-	same(t, "the table", []byte(h.Output("text", l.uri("t"))), []byte(h.Output("text", table)))
+	same(t, "the table", []byte(h.Output("text", "--committed", l.uri("t"))), []byte(h.Output("text", "--committed", table)))
 }
