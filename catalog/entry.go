@@ -30,6 +30,8 @@ type Entry struct {
 	form   detect.Form
 	query  table.Query
 	listed bool // it is under its listed name, not a long one
+
+	tableForm detect.Form // if not Default, it replaces form should the source turn out to be a table
 }
 
 // Plain reports whether the Entry is known by its name alone to be its source's bytes.
@@ -47,9 +49,9 @@ func (e *Entry) String() string { return e.origin.String() }
 func (e *Entry) isTable() bool { return e.origin.Info.Mode.IsDir() && !e.listed }
 
 // listedEntry is a source under the name that it is listed by.
-func listedEntry(from detect.Origin, target string) *Entry {
+func (t *Tree) listedEntry(from detect.Origin, target string) *Entry {
 	from.Policy = names.Policy(from.Name)
-	return Entry{origin: from, Target: target, listed: true}.of(from.Info)
+	return Entry{origin: from, Target: target, listed: true, tableForm: t.TableForm}.of(from.Info)
 }
 
 // askedEntry is a source in a form that was asked for, and so decoded whatever its
@@ -125,6 +127,9 @@ func (e *Entry) numbered(sourceVersion []byte) *Entry {
 // renamed, and a new file under an old name gets another, which is how tail -F sees a rotation.
 func (e *Entry) identity() []byte {
 	id := []byte{byte(e.form), byte(e.origin.Policy)}
+	if e.tableForm != detect.Default {
+		id = append(id, e.tableForm.String()...)
+	}
 	if info := e.origin.Info; info.Mode.IsRegular() && info.Device != 0 {
 		id = append(binary.LittleEndian.AppendUint64(id, info.Device), info.ID...)
 	} else {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -11,6 +12,7 @@ import (
 	"unsafe"
 
 	"hcfs/cache"
+	"hcfs/detect"
 	"hcfs/names"
 	"hcfs/share"
 	"hcfs/source"
@@ -136,7 +138,7 @@ func (t *Tree) list(ctx context.Context, follower source.FS, dir string) (l *lis
 			l.size += int(unsafe.Sizeof(*e.Info)) + len(e.Info.ID)
 		}
 	}
-	l.names = names.List(entries)
+	l.names = names.ListAs(entries, cmp.Or(t.TableForm, detect.CSV))
 	if t.only != "" {
 		l.names[0].HasCRC = true // the directory was not read, so it may be there
 	}

@@ -133,7 +133,12 @@ func (s *oneSource) parts(ctx context.Context, retract func()) (_ view.Parts, er
 			if err != nil {
 				return nil, err
 			}
-			return held.Value.Source(ctx, e.form, held.Release), nil
+			form, err := e.formOf(ctx, held.Value)
+			if err != nil {
+				held.Release()
+				return nil, err
+			}
+			return held.Value.Source(ctx, form, held.Release), nil
 		}), nil
 	}
 	// A query on one file is a query on a table of one part.
@@ -144,6 +149,18 @@ func (s *oneSource) parts(ctx context.Context, retract func()) (_ view.Parts, er
 		return nil, err
 	}
 	return s.query.Limited(retract), nil
+}
+
+// formOf returns the form in which e shows its source, which is open as f.
+func (e *Entry) formOf(ctx context.Context, f *detect.File) (detect.Form, error) {
+	if e.tableForm == detect.Default {
+		return e.form, nil
+	}
+	isTable, err := f.IsTable(ctx)
+	if isTable {
+		return e.tableForm, nil
+	}
+	return e.form, format.UnlessDamage(err) // reading says what the damage is
 }
 
 func (s *oneSource) openRows(ctx context.Context, _ *dataset.Opener) (dataset.Rows, error) {

@@ -19,8 +19,15 @@ import (
 type Tree struct {
 	*Catalog
 	*source.Place
+	Show
 	Root *Entry
 	only string // if the source is one file, its name
+}
+
+// Show chooses what a Tree lists. It is set before the Tree is used.
+type Show struct {
+	Tables    bool        // a table's directory is listed as its one file
+	TableForm detect.Form // of tables under their listed names; Default is CSV
 }
 
 // Tree returns the tree of a directory, or of a directory that holds just one file.
@@ -34,7 +41,7 @@ func (c *Catalog) Tree(ctx context.Context, place *source.Place, at string) (*Tr
 	if err == nil && !info.Mode.IsDir() {
 		err = fmt.Errorf("%s is neither a directory nor a regular file", at)
 	}
-	t.Root = listedEntry(detect.Origin{Place: place, Path: at, Info: info}, "")
+	t.Root = t.listedEntry(detect.Origin{Place: place, Path: at, Info: info}, "")
 	return t, err
 }
 
@@ -45,12 +52,20 @@ func (t *Tree) List(ctx context.Context, who *source.User, dir *Entry) ([]names.
 			return nil, err
 		}
 	}
-	return t.listing(ctx, t.guestAt(who, dir.origin.Path), dir.origin.Path)
+	g := t.guestAt(who, dir.origin.Path)
+	if t.Tables {
+		return t.withTables(ctx, g, dir.origin.Path)
+	}
+	return t.listing(ctx, g, dir.origin.Path)
 }
 
 // Inode returns the Inode of the Entry that a listed name would give. For most names that takes no call of the store.
 func (t *Tree) Inode(ctx context.Context, who *source.User, dir *Entry, n names.Listed) uint64 {
 	from := detect.Origin{Place: t.Place, Path: path.Join(dir.origin.Path, n.Source.Name), Policy: names.Policy(n.Source.Name)}
+	if n.Whole != detect.Default {
+		from.Policy, from.Info.Mode = detect.IfAble, fs.ModeDir
+		return inodeOf((&Entry{origin: from, form: n.Whole}).identity())
+	}
 	if n.Source.Inode != 0 {
 		from.Info = source.Info{Mode: n.Source.Type, ID: strconv.FormatUint(n.Source.Inode, 10), Device: dir.Info.Device}
 	} else if _, mayBeLink := t.FS.(source.Linker); mayBeLink {
@@ -58,7 +73,7 @@ func (t *Tree) Inode(ctx context.Context, who *source.User, dir *Entry, n names.
 			return e.Inode
 		}
 	}
-	return inodeOf((&Entry{origin: from}).identity())
+	return inodeOf((&Entry{origin: from, tableForm: t.TableForm}).identity())
 }
 
 // Following returns up to n names of views that come after name in a listing.
@@ -144,7 +159,7 @@ func (t *Tree) listed(ctx context.Context, g guest, dir string, n names.Listed) 
 		link, err := linker.Link(from.Path)
 		if err != nil || link.File == "" {
 			from.Info = link.Info
-			return listedEntry(from, link.Target), err
+			return t.listedEntry(from, link.Target), err
 		}
 	}
 	if n.Source.Info != nil {
@@ -155,7 +170,7 @@ func (t *Tree) listed(ctx context.Context, g guest, dir string, n names.Listed) 
 	if n.Source.Inode == 0 && from.Info.Mode.IsRegular() { // it may be a link
 		from.Name = linkedName(t.Place, from.Path)
 	}
-	return listedEntry(from, ""), nil
+	return t.listedEntry(from, ""), nil
 }
 
 func (t *Tree) unlisted(ctx context.Context, g guest, dir, name string) (*Entry, error) {

@@ -23,10 +23,16 @@ type Listed struct {
 	Name   string
 	Source source.Entry
 	HasCRC bool // Hadoop's .crc file lies beside the source
+
+	// Whole, if not Default, says that the source is a table's directory, listed as one file of this form.
+	Whole detect.Form
 }
 
 // List names a directory's entries. Both are in byte order.
-func List(entries []source.Entry) []Listed {
+func List(entries []source.Entry) []Listed { return ListAs(entries, detect.CSV) }
+
+// ListAs is List with a choice of the form that tables are named for.
+func ListAs(entries []source.Entry, tables detect.Form) []Listed {
 	isFile := func(name string) bool {
 		i, ok := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
 		return ok && entries[i].Type.IsRegular()
@@ -38,21 +44,21 @@ func List(entries []source.Entry) []Listed {
 			if owner, ok := sidecarOf(e.Name); ok && isFile(owner) {
 				continue
 			}
-			line.Name, _ = short(e.Name)
+			line.Name, _ = short(e.Name, tables)
 			line.HasCRC = isFile("." + e.Name + ".crc")
 		}
 		listing = append(listing, line)
 		renamed = renamed || line.Name != e.Name
 	}
 	if renamed {
-		settleClashes(listing)
+		settleClashes(listing, tables)
 		slices.SortFunc(listing, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return listing
 }
 
 // settleClashes gives a contested short name to nobody, unless it is some entry's real name.
-func settleClashes(listing []Listed) {
+func settleClashes(listing []Listed, tables detect.Form) {
 	claims := map[string]int{"": 1, ".": 1, "..": 1}
 	for _, line := range listing {
 		claims[line.Name]++
@@ -61,7 +67,7 @@ func settleClashes(listing []Listed) {
 		if line.Name == line.Source.Name || claims[line.Name] == 1 && len(line.Name) <= MaxLength {
 			continue
 		}
-		_, form := short(line.Source.Name)
+		_, form := short(line.Source.Name, tables)
 		listing[i].Name = line.Source.Name
 		if long := line.Source.Name + "." + form.String(); claims[long] == 0 && len(long) <= MaxLength {
 			listing[i].Name = long
@@ -75,7 +81,7 @@ func Find(listing []Listed, name string) (int, bool) {
 }
 
 // short returns the name that a file is listed by if nothing contests it, and the form that its suffixes promise.
-func short(name string) (string, detect.Form) {
+func short(name string, tables detect.Form) (string, detect.Form) {
 	for detect.KindOf(name) == detect.Stream {
 		name = detect.Unwrapped(name)
 	}
@@ -84,14 +90,14 @@ func short(name string) (string, detect.Form) {
 	case detect.NoKind:
 		return name, form
 	case detect.Table:
-		form = detect.CSV
+		form = tables
 	}
 	return name[:strings.LastIndexByte(name, '.')] + "." + form.String(), form
 }
 
 // Promises returns the form that a file's suffixes stand for: Txt, CSV, or Default if they say nothing.
 func Promises(name string) detect.Form {
-	if shortened, form := short(name); shortened != name {
+	if shortened, form := short(name, detect.CSV); shortened != name {
 		return form
 	}
 	return detect.Default

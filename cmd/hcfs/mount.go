@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hcfs/catalog"
 	"hcfs/fusefs"
 	"hcfs/source"
 	"hcfs/source/local"
@@ -17,6 +18,7 @@ import (
 type mountFlags struct {
 	fusefs.Options
 	foreground, prewarm bool
+	listing             listingFlags
 }
 
 func (a *app) mountCommand() *cobra.Command {
@@ -31,12 +33,16 @@ is read. The command returns once the mount answers.`,
   hcfs mount --foreground --cache-size 1GiB events.seq /tmp/events`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			show, err := f.listing.parse()
+			if err != nil {
+				return err
+			}
 			parent := inheritParent()
 			if parent.pipe == nil && !f.foreground {
 				return background(cmd.Context(), f.LogPath, args[0], args[1])
 			}
 			f.LogPath = parent.log
-			err := a.mount(cmd, f, args[0], args[1], parent.ready)
+			err = a.mount(cmd, f, show, args[0], args[1], parent.ready)
 			parent.fail(err)
 			return err
 		},
@@ -47,12 +53,13 @@ is read. The command returns once the mount answers.`,
 	flags.BoolVar(&f.QuickStat, "quick-stat", false, "answer stat on an unopened, unindexed view with its source's size, not a scan")
 	flags.BoolVar(&f.prewarm, "prewarm", false, "index every file in the background, at low priority")
 	flags.StringVar(&f.LogPath, "log", "", "the log of a background mount (default: mount.log in hcfs's cache directory)")
+	f.listing.add(flags)
 	flags.BoolVar(&f.NoExec, "noexec", false, "run no program from the mount, for `mount -o noexec`")
 	_ = flags.MarkHidden("noexec")
 	return cmd
 }
 
-func (a *app) mount(cmd *cobra.Command, f mountFlags, from, point string, ready func()) error {
+func (a *app) mount(cmd *cobra.Command, f mountFlags, show catalog.Show, from, point string, ready func()) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := a.start(cmd); err != nil {
@@ -81,6 +88,7 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, from, point string, ready 
 	if err != nil {
 		return err
 	}
+	tree.Show = show
 	f.Source, f.Cores, f.Log = place.Prefix+path, a.catalog.Cores, a.catalog.Log
 	m, err := fusefs.Serve(tree, point, f.Options)
 	if err != nil {

@@ -2,8 +2,11 @@ package hive
 
 import (
 	"encoding/hex"
+	"regexp"
 	"strings"
 
+	"hcfs/detect"
+	"hcfs/names"
 	"hcfs/table"
 )
 
@@ -63,4 +66,13 @@ func unescape(s string) string {
 		plain = append(plain, s[i])
 	}
 	return string(plain)
+}
+
+// noteName matches what people and export jobs leave beside a table's parts. Only
+// the usual spellings count in lower case, so that license_plates.csv is data.
+var noteName = regexp.MustCompile(`^(README|LICEN[CS]E)|(?i:^(readme|licen[cs]e)(\.(txt|rst|html))?$|\.md$|manifest$)`)
+
+// isNote reports whether a file tells of a table, and is no part of it.
+func isNote(name string) bool {
+	return noteName.MatchString(name) && names.Promises(name) != detect.CSV
 }
