@@ -39,14 +39,14 @@ func (e *Entry) Plain() bool { return e.origin.Policy == detect.Never }
 
 // MayBePlain reports whether only content can say so, and is cheap to look at.
 func (e *Entry) MayBePlain() bool {
-	return !e.isTable() && !e.origin.Place.Remote && (!e.listed || names.Sniffed(e.origin.Name))
+	return !e.IsTable() && !e.origin.Place.Remote && (!e.listed || names.Sniffed(e.origin.Name))
 }
 
 // String names the Entry's source.
 func (e *Entry) String() string { return e.origin.String() }
 
-// isTable reports whether the Entry shows a directory as one file.
-func (e *Entry) isTable() bool { return e.origin.Info.Mode.IsDir() && !e.listed }
+// IsTable reports whether the Entry shows a directory as one file.
+func (e *Entry) IsTable() bool { return e.origin.Info.Mode.IsDir() && !e.listed }
 
 // listedEntry is a source under the name that it is listed by.
 func (t *Tree) listedEntry(from detect.Origin, target string) *Entry {

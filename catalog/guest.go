@@ -78,7 +78,7 @@ func (t *Tree) Access(ctx context.Context, who *source.User, e *Entry, read, sea
 		return err
 	case !read || !e.Info.Mode.IsRegular():
 		return nil
-	case e.isTable():
+	case e.IsTable():
 		f, err := t.open(ctx, g, e)
 		if err == nil {
 			f.Close()

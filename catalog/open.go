@@ -21,7 +21,7 @@ func (c *Catalog) open(ctx context.Context, guest guest, e *Entry) (f File, err 
 	case err == nil:
 		f, err = remembered.admit(ctx, guest)
 	case !errors.Is(err, source.ErrStale):
-	case e.isTable():
+	case e.IsTable():
 		f, err = c.openTable(ctx, guest, e)
 	default:
 		f, err = c.openSource(ctx, guest, e)

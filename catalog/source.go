@@ -177,7 +177,7 @@ func (r leasedRows) Close() { r.release() }
 
 // WriteHadoopIndex is detect.File.WriteHadoopIndex for an Entry. It does nothing for a table.
 func (c *Catalog) WriteHadoopIndex(ctx context.Context, e *Entry) error {
-	if e.isTable() {
+	if e.IsTable() {
 		return nil
 	}
 	from := e.origin

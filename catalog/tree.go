@@ -116,7 +116,7 @@ func (t *Tree) Lookup(ctx context.Context, who *source.User, dir *Entry, name st
 	}
 	g := t.guestAt(who, dir.origin.Path)
 	e, err = t.find(ctx, g, dir.origin.Path, name)
-	if err != nil || !e.Info.Mode.IsRegular() && !e.isTable() {
+	if err != nil || !e.Info.Mode.IsRegular() && !e.IsTable() {
 		return e, false, err
 	}
 	if e.listed || e.Plain() {

@@ -84,6 +84,7 @@ type fileSystem struct {
 
 	nodes    nodeTable
 	sizes    sizeMemo
+	lastWalk lastWalk
 	files    handleTable[*openFile]
 	dirs     handleTable[*openDir]
 	activity activity

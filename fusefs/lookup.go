@@ -18,7 +18,7 @@ func (s *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	at := childName{s.nodes.get(in.NodeId), name}
 	r := s.request(cancel, in, at.parent)
 	defer r.end()
-	e, denied, err := s.tree.Lookup(r, r.user(), at.parent.entry, name)
+	e, denied, fresh, err := s.find(r, at)
 	if err != nil {
 		return s.errno(at, err)
 	}
@@ -31,11 +31,11 @@ func (s *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	n.attr(&out.Attr)
 	// A stat has to ask again after a placeholder.
 	if !z.unknown() {
-		out.SetAttrTimeout(s.tree.Freshness)
+		out.SetAttrTimeout(fresh)
 	}
 	// The kernel shares names between users, so under AllowOther each walk has to be checked.
 	if z.shared() && !s.AllowOther {
-		out.SetEntryTimeout(s.tree.Freshness)
+		out.SetEntryTimeout(fresh)
 	}
 	return fuse.OK
 }

@@ -119,8 +119,11 @@ func (p *openPart) Close() {
 // holdsEvents tells a full ACID table from an insert-only one, whose
 // directories hold ordinary files of any format.
 func (f File) holdsEvents() bool {
+	if f.Write == nil {
+		return false
+	}
 	_, _, isBucket := parseBucketFile(path.Base(f.Path))
-	return f.Write != nil && (isBucket || f.Write.kind == deleteDelta)
+	return isBucket || f.Write.kind == deleteDelta
 }
 
 // lastAttempts drops the bucket files of tasks that were run again.

@@ -61,7 +61,7 @@ func (w *walker) listWrite(ctx context.Context, dir string) (names []string, wri
 		if isLitter(e.Name, false) {
 			continue
 		}
-		info, err := w.infoOf(ctx, dir, e)
+		info, err := w.infoOf(ctx, childPath(dir, e.Name), e)
 		if err != nil {
 			return nil, false, err
 		}

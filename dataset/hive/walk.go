@@ -38,6 +38,8 @@ type directory struct {
 	write     *acid.Write // the base or delta that it is, or lies in
 	merged    bool        // its files belong to the ACID directory above it
 
+	hasCRC map[string]bool // the names of the files that Hadoop has a .crc file for
+
 	files    []acid.File // the zero ones have turned out not to count
 	children []*directory
 	isACID   bool
@@ -134,7 +136,7 @@ func (w *walker) visit(ctx context.Context, d *directory) error {
 		}
 	}
 	d.children = slices.DeleteFunc(d.children, func(child *directory) bool { return !w.enter(d, child) })
-	d.files = make([]acid.File, len(files))
+	d.files, d.hasCRC = make([]acid.File, len(files)), crcOwners(entries)
 	for first := 0; first < len(files); first += statsPerTask {
 		w.spawn(func(ctx context.Context) (err error) {
 			for i := first; i < min(first+statsPerTask, len(files)) && err == nil; i++ {
@@ -148,6 +150,7 @@ func (w *walker) visit(ctx context.Context, d *directory) error {
 
 // sortOut makes d's children, and returns the indexes of its regular files.
 func (w *walker) sortOut(ctx context.Context, d *directory, entries []source.Entry) (files []int32, err error) {
+	files = make([]int32, 0, len(entries))
 	for i, e := range entries {
 		isLink := e.Type&fs.ModeSymlink != 0
 		if isLitter(e.Name, isLink || e.Type.IsDir()) || d.write != nil && strings.HasSuffix(e.Name, sideSuffix) {
@@ -220,6 +223,16 @@ func (w *walker) loops(ctx context.Context, dir string) (bool, error) {
 	return false, nil
 }
 
+func crcOwners(entries []source.Entry) map[string]bool {
+	owners := map[string]bool{}
+	for _, e := range entries {
+		if name, hidden := strings.CutPrefix(e.Name, "."); hidden && strings.HasSuffix(name, ".crc") {
+			owners[strings.TrimSuffix(name, ".crc")] = true
+		}
+	}
+	return owners
+}
+
 func lists(entries []source.Entry, name string) bool {
 	_, ok := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
 	return ok
@@ -228,7 +241,7 @@ func lists(entries []source.Entry, name string) bool {
 // file returns the zero File for an entry that does not count after all.
 func (w *walker) file(ctx context.Context, d *directory, entries []source.Entry, e source.Entry) (_ acid.File, err error) {
 	f := &dataset.File{Origin: detect.Origin{
-		Place: w.place, Path: childPath(d.path, e.Name), Name: e.Name, Policy: detect.IfAble, NoCRC: !lists(entries, "."+e.Name+".crc"),
+		Place: w.place, Path: childPath(d.path, e.Name), Name: e.Name, Policy: detect.IfAble, NoCRC: !d.hasCRC[e.Name],
 	}}
 	// The side file is read first, so that the size is not older than the length.
 	if d.write != nil && lists(entries, e.Name+sideSuffix) {
@@ -239,7 +252,7 @@ func (w *walker) file(ctx context.Context, d *directory, entries []source.Entry,
 			return acid.File{}, err
 		}
 	}
-	f.Info, err = w.infoOf(ctx, d.path, e)
+	f.Info, err = w.infoOf(ctx, f.Path, e)
 	if leadsNowhere(err) && !d.merged {
 		return acid.File{}, nil
 	}
@@ -263,11 +276,11 @@ func (w *walker) flushedLength(ctx context.Context, name string) (int64, error) 
 	return int64(binary.BigEndian.Uint64(entry)), nil
 }
 
-func (w *walker) infoOf(ctx context.Context, dir string, e source.Entry) (source.Info, error) {
+func (w *walker) infoOf(ctx context.Context, at string, e source.Entry) (source.Info, error) {
 	if e.Info != nil {
 		return *e.Info, nil
 	}
-	return w.fsys.Stat(ctx, childPath(dir, e.Name))
+	return w.fsys.Stat(ctx, at)
 }
 
 // readPart reads the bytes of a file that choose picks, given the file's size.
