@@ -129,10 +129,10 @@ func isCleanRefusal(err error) bool {
 
 var (
 	// selfChecked names the samples in which a checksum covers all of the text.
-	selfChecked = regexp.MustCompile(`\.(gz|bgz|bz2|deflate|sz)$|^lzo-(best|filter|empty)|^xz-(blocks|concat|single|filters)|^lz4-(linked|sized)|^zst-(long|skippable)|\.(orc|seq|avro)\.zst$`)
+	selfChecked = regexp.MustCompile(`\.(gz|bgz|bz2|deflate|sz)$|^lzo-(best|filter|empty)|^xz-(blocks|concat|single|filters)|^lz4-(linked|sized|java)|^zst-(long|skippable)|\.(orc|seq|avro)\.zst$`)
 
 	// openEnded names those with no end marker, in which a cut between blocks cannot be seen.
-	openEnded = regexp.MustCompile(`\.(seq|rc|avro|snappy|sz|lzo_deflate)$|^(hadoop-|lz4-legacy|data$|index$|0000)`)
+	openEnded = regexp.MustCompile(`\.(seq|rc|avro|snappy|sz|lzo_deflate|lzf|Z)$|^(hadoop-|lz4-legacy|data$|index$|0000)`)
 )
 
 // offsets returns places to spoil: more in a small file, and half of them near its ends, where the structure is.

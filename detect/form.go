@@ -127,7 +127,11 @@ func (f *File) Source(ctx context.Context, form Form, release func()) view.Sourc
 			if err != nil {
 				return index.Key{}, err
 			}
-			return f.Key(ctx, label)
+			later, err := f.laterLabel(ctx)
+			if err != nil {
+				return index.Key{}, err
+			}
+			return f.Key(ctx, label+later)
 		},
 		DecoderFunc: func() (format.Decoder[[]byte], error) {
 			return decoder.Get(ctx, func() (format.Decoder[[]byte], error) {

@@ -8,11 +8,15 @@ import (
 	"hcfs/avro"
 	"hcfs/cache"
 	"hcfs/codec"
+	"hcfs/codec/brotli"
 	"hcfs/codec/bzip2"
 	"hcfs/codec/deflate"
 	"hcfs/codec/hadoop"
 	"hcfs/codec/lz4"
+	"hcfs/codec/lzf"
+	"hcfs/codec/lzma"
 	"hcfs/codec/lzo"
+	"hcfs/codec/lzw"
 	"hcfs/codec/snappy"
 	"hcfs/codec/xz"
 	"hcfs/codec/zstd"
@@ -40,6 +44,12 @@ type fileFormat struct {
 	// a stream's suffix, or when decoding was asked for and its start does decode.
 	weak bool
 
+	// onlyNamed marks a weak format that too much else passes for. It is tried only under its own suffix.
+	onlyNamed bool
+
+	// later marks a stream that release 0.1.0 did not decode. See later.go.
+	later bool
+
 	// footer marks a format that needs its size and reads from the end.
 	footer bool
 
@@ -57,18 +67,25 @@ func small(open func(context.Context, source.File) (format.Stream, error)) strea
 
 // formats is the table of all that hcfs decodes. It is tried in order.
 var formats = []*fileFormat{
-	{name: "gzip", suffixes: []string{".gz", ".bgz", ".tgz"}, match: deflate.MatchGzip, stream: small(deflate.OpenGzip)},
+	{name: "gzip", suffixes: []string{".gz", ".gzip", ".bgz", ".tgz"}, match: deflate.MatchGzip, stream: small(deflate.OpenGzip)},
 	{name: "bzip2", suffixes: []string{".bz2"}, match: bzip2.Match, stream: small(bzip2.Open)},
 	lzop,
 	{name: "zstd", suffixes: []string{".zst", ".zstd"}, match: zstd.Match, stream: openZstdOrLZ4},
 	{name: "xz", suffixes: []string{".xz"}, match: xz.Match, stream: xz.Open},
 	{name: "LZ4", suffixes: []string{".lz4"}, match: lz4.Match, stream: small(lz4.Open)},
+	{name: "lz4-java", suffixes: []string{".lz4"}, match: lz4.MatchJava, later: true, stream: small(lz4.OpenJava)},
+	{name: "LZF", suffixes: []string{".lzf"}, match: lzf.Match, later: true, stream: small(lzf.Open)},
+	{name: "compress", suffixes: []string{".z"}, match: lzw.Match, later: true, stream: small(lzw.Open)},
+	{name: "LZMA", suffixes: []string{".lzma"}, match: lzma.Match, later: true, stream: lzma.Open},
 	{name: "framed Snappy", suffixes: []string{".sz"}, match: snappy.MatchFramed, stream: small(snappy.OpenFramed)},
 	{name: "snappy-java", match: snappy.MatchJava, stream: small(snappy.OpenJava)},
 	{name: "SequenceFile", suffixes: []string{".seq", ".sequencefile"}, match: seqfile.Match, records: seqfile.Open},
 	{name: "ORC", suffixes: []string{".orc"}, match: orc.Match, matchTail: orcByTail, footer: true, table: orc.Open},
-	{name: "Parquet", suffixes: []string{".parquet", ".parq"}, match: parquet.Match, footer: true, table: parquet.Open},
+	{name: "Parquet", suffixes: []string{".parquet", ".parq", ".pq"}, match: parquet.Match, footer: true, table: parquet.Open},
 	{name: "Avro", suffixes: []string{".avro"}, match: avro.Match, table: avro.Open},
+	{name: "LZF", suffixes: []string{".lzf"}, match: lzf.HasMagic, weak: true, onlyNamed: true, later: true, stream: small(lzf.Open)},
+	{name: "LZMA", suffixes: []string{".lzma"}, match: lzma.HasHeader, weak: true, onlyNamed: true, later: true, stream: lzma.Open},
+	{name: "Brotli", suffixes: []string{".br"}, match: anyHead, weak: true, onlyNamed: true, later: true, stream: brotli.Open},
 	{name: "zlib", suffixes: []string{".deflate"}, match: deflate.MatchZlib, weak: true, stream: small(deflate.OpenZlib)},
 	hadoopBlocks(".snappy", "snappy", codec.Snappy),
 	hadoopBlocks(".lz4", "lz4", codec.LZ4),
@@ -78,6 +95,8 @@ var formats = []*fileFormat{
 
 // lzop has a name of its own because of its .lzo.index.
 var lzop = &fileFormat{name: "lzop", suffixes: []string{".lzo"}, match: lzo.Match, stream: small(lzo.Open)}
+
+func anyHead([]byte) bool { return true }
 
 func hadoopBlocks(suffix, name string, block codec.Block) *fileFormat {
 	return &fileFormat{

@@ -16,6 +16,7 @@ const largeSource = 4 << 20
 // content is what a source turns out to hold, under any wrapping.
 type content struct {
 	streams []format.Stream        // outermost first
+	formats []*fileFormat          // of the streams
 	text    format.Decoder[[]byte] // of the innermost stream
 	inner   *fileFormat            // nil if what is left is just bytes
 	file    source.File            // what is left, unless that is only a stream's text
@@ -65,6 +66,9 @@ func (f *File) identify(ctx context.Context, head []byte, name string, policy Po
 		return found, nil
 	}
 	named, text := byName(name), isText(head)
+	if what := foreignFormat(head); named != nil && what != "" && !text {
+		return nil, format.Unsupportedf(0, "named like %s, but it is %s", named.name, what)
+	}
 	if named != nil && named.kind() != Stream {
 		return named, nil // its reader says best what is wrong
 	}
@@ -73,7 +77,7 @@ func (f *File) identify(ctx context.Context, head []byte, name string, policy Po
 	}
 	var suspect *fileFormat // has the name, and is damaged
 	for _, weak := range formats {
-		if !weak.weak || !weak.match(head) || text && !weak.claims(name) {
+		if !weak.weak || !weak.match(head) || (text || weak.onlyNamed) && !weak.claims(name) {
 			continue
 		}
 		err := f.try(ctx, weak, file())
@@ -87,7 +91,7 @@ func (f *File) identify(ctx context.Context, head []byte, name string, policy Po
 	if suspect != nil || named == nil || text {
 		return suspect, nil
 	}
-	return nil, format.Corruptf(0, "named like %s, but neither text nor in any format that hcfs knows", named.name)
+	return nil, format.Unsupportedf(0, "named like %s, but neither text nor in any format that hcfs knows", named.name)
 }
 
 // try decodes the start of a file.
@@ -146,6 +150,7 @@ func (f *File) peel(ctx context.Context, c *content, innerName string) error {
 	if !f.IsPipe() && (f.Info.Size > largeSource || p.merged) {
 		p.close()
 	}
+	c.formats = append(c.formats, c.inner)
 	c.streams, c.text, c.file = append(c.streams, stream), p.decoder(), nil
 	textAsFile := func() source.File {
 		if c.file == nil {
@@ -154,6 +159,9 @@ func (f *File) peel(ctx context.Context, c *content, innerName string) error {
 		return c.file
 	}
 	c.inner, err = f.identify(ctx, p.head, innerName, IfKnown, textAsFile)
+	if c.inner != nil && c.inner.later && !c.inner.claims(innerName) {
+		c.inner = nil // later.go says why
+	}
 	if c.inner != nil {
 		textAsFile()
 	}

@@ -45,6 +45,9 @@ func TestTextTakesWhatHadoopUsersType(t *testing.T) {
 func TestEveryFormatComesThroughAPipe(t *testing.T) {
 	h := rig.Released(t)
 	for _, f := range rig.Fixtures(t) {
+		if strings.HasSuffix(f.Path, ".br") {
+			continue // only its name tells what it is
+		}
 		// With no name to go by, Hadoop's empty stream is just four zeros.
 		info, err := os.Stat(f.Path)
 		rig.Must(t, err)

@@ -15,7 +15,9 @@ func TestNamesInAMount(t *testing.T) {
 	h, dir := rig.New(t), rig.TempDir(t)
 	gz, orc := rig.Gzip([]byte("text\n")), sample(t, "examples/orders.orc")
 	for name, data := range map[string][]byte{
-		"APP.LOG.GZ": gz, "000000_0": gz, "FlumeData.1477715269187": gz, "report.docx": gz, "me@host.log.gz": gz,
+		"APP.LOG.GZ": gz, "000000_0": gz, "FlumeData.1477715269187": gz, "report.docx": gz,
+		"part-0-1f.c000": orc, "a.log.gz-20240301": gz, "Flume.1.gz.tmp": gz, "export.gzip": gz, "reads.BAM": gz, "misnamed.log": gz,
+		"row": []byte("ZV\x01Zurich\x01a town by a lake\n"), "plain.br": []byte("not compressed\n"), "me@host.log.gz": gz,
 		"unpacked.gz": []byte("text\n"), "nul.gz": []byte("text with a \x00\n"), "utf16.gz": []byte("\xff\xfet\x00"), "empty.orc": nil, "t.orc": orc, "e.seq": sample(t, "examples/events.seq"),
 		"ORC": []byte("ORCHID\n"), "SEQ": []byte("SEQUEL\n"), "Obj": []byte("Object\n"), "BZh": []byte("BZh9 is a magic\n"), "x": []byte("x^2 + y^2\n"),
 	} {
@@ -28,6 +30,8 @@ func TestNamesInAMount(t *testing.T) {
 		"empty.csv": "", "empty.orc.jsonl": "", "ORC": "ORCHID\n", "SEQ": "SEQUEL\n", "Obj": "Object\n", "BZh": "BZh9 is a magic\n",
 		"x": "x^2 + y^2\n", "x.txt": "x^2 + y^2\n", "t.orc@cols=ID@where=id>198.tsv": "id\n199\n200\n",
 		"e.seq@cols=key@where=key=u1042.csv": "key\nu1042\n", "t.orc@cols=id@limit=0.csv": "id\n",
+		"part-0-1f.c000": string(m.Read("t.csv")), "a.log.gz-20240301": "text\n", "Flume.1.gz.tmp": "text\n", "export": "text\n",
+		"reads.BAM": string(gz), "misnamed.log": string(gz), "row": "ZV\x01Zurich\x01a town by a lake\n", "plain": "not compressed\n",
 	} {
 		expect(t, name, string(m.Read(name)), want)
 	}

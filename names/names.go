@@ -103,13 +103,6 @@ func Promises(name string) detect.Form {
 	return detect.Default
 }
 
-// Sniffed reports whether a name is of the kind that Hadoop and Hive give their
-// files, so that content alone decides.
-func Sniffed(name string) bool {
-	suffix := detect.Suffix(name)
-	return suffix == "" || suffix == ".rc" || len(suffix) > 1 && strings.Trim(suffix[1:], "0123456789") == ""
-}
-
 // Policy says whether a source is decoded under the name that it is listed by.
 func Policy(name string) detect.Policy {
 	if detect.KindOf(name) != detect.NoKind || Sniffed(name) {

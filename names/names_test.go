@@ -16,6 +16,7 @@ func TestListing(t *testing.T) {
 		{"app.log.gz part-0.lzo x.tgz", "app.log part-0 x.tar"},
 		{"B.LOG.GZ E.SEQ T.Orc", "B.LOG E.txt T.csv"},
 		{"a.orc.gz b.seq.bz2 c.snappy.orc d.parq e.avro", "a.csv b.txt c.snappy.csv d.csv e.csv"},
+		{"a.gzip b.parquet.gzip c.pq d.log.Z e.lzma f.br g.lzf h.gz.tmp", "a b.csv c.csv d.log e f g h.gz.tmp"},
 		{"000000_0 a.docx old.rc dir.gz/", "000000_0 a.docx dir.gz old.rc"},
 		{".x.crc .y.crc x x.lzo.index z.lzo z.lzo.index", ".y.crc x x.lzo.index z"},
 		{"a.txt a.txt.gz", "a.txt a.txt.gz.txt"},

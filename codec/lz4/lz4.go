@@ -1,4 +1,5 @@
-// Package lz4 reads raw LZ4 blocks, and LZ4 frames. Hadoop's .lz4 is in package hadoop.
+// Package lz4 reads raw LZ4 blocks, LZ4 frames, and lz4-java's stream (see java.go).
+// Hadoop's .lz4 is in package hadoop.
 //
 //	file:   frames, legacy frames and skippable frames, in any order
 //	frame:  04 22 4d 18, flags, block size, [u64 plain size], [dictionary], header sum,

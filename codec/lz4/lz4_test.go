@@ -31,6 +31,10 @@ func pack(t testing.TB, text []byte, options ...lz4.Option) []byte {
 
 func TestFixtures(t *testing.T) {
 	for _, f := range formattest.Fixtures(t, "testdata") {
+		if MatchJava(f.Source(t)) {
+			openJava.Fixture(t, f)
+			continue
+		}
 		if !Match(f.Source(t)) {
 			t.Errorf("%s is not matched", f.Path)
 		}

@@ -15,15 +15,17 @@ const (
 	stripe = 16
 )
 
-// A digest is XXH32 with seed zero. The library's is private, and cannot be saved.
+// A digest is XXH32. The library's is private, and cannot be saved.
 type digest struct {
 	lanes [4]uint32
 	tail  [stripe]byte
 	size  uint64
 }
 
-func newDigest() digest {
-	return digest{lanes: [4]uint32{(prime1 + prime2) % (1 << 32), prime2, 0, 1<<32 - prime1}}
+func newDigest() digest { return newSeededDigest(0) }
+
+func newSeededDigest(seed uint32) digest {
+	return digest{lanes: [4]uint32{seed + prime1 + prime2, seed + prime2, seed, seed - prime1}}
 }
 
 func checksum(data []byte) uint32 {
@@ -62,7 +64,7 @@ func (d *digest) mix(data []byte) {
 func round(lane, word uint32) uint32 { return bits.RotateLeft32(lane+word*prime2, 13) * prime1 }
 
 func (d *digest) sum() uint32 {
-	h := uint32(prime5)
+	h := d.lanes[2] + prime5 // until a stripe has been mixed in, that lane is the seed
 	if d.size >= stripe {
 		h = 0
 		for i, turn := range [4]int{1, 7, 12, 18} {

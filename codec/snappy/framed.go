@@ -36,7 +36,7 @@ func OpenFramed(_ context.Context, src source.File) (format.Stream, error) {
 		Report:  format.Report{Format: "snappy-framed", Codec: "snappy"},
 		Guarded: true,
 		Resume:  func(in *blocks.Input, _ []byte) (blocks.Cursor, error) { return framed{in}, nil },
-		Walk:    walker(measureChunk),
+		Walk:    blocks.Hop(measureChunk),
 	}, nil
 }
 
@@ -114,17 +114,4 @@ func passMagic(in *blocks.Input, magic string, more int) error {
 		return format.Corruptf(srcOff, "invalid Snappy stream header")
 	}
 	return err
-}
-
-// walker returns the Walk of a format whose units measure moves over.
-func walker(measure func(*blocks.Input) (int, error)) func(*blocks.Input, bool, func(format.Span) bool) error {
-	return func(in *blocks.Input, _ bool, yield func(format.Span) bool) error {
-		for {
-			at := format.Point{Pos: in.Offset()}
-			size, err := measure(in)
-			if err != nil || !yield(format.Span{Point: at, Size: int64(size)}) {
-				return err
-			}
-		}
-	}
 }

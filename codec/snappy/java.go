@@ -25,7 +25,7 @@ func OpenJava(_ context.Context, src source.File) (format.Stream, error) {
 		Src:    src,
 		Report: format.Report{Format: "snappy-java", Codec: "snappy"},
 		Resume: func(in *blocks.Input, _ []byte) (blocks.Cursor, error) { return java{in}, nil },
-		Walk: walker(func(in *blocks.Input) (int, error) {
+		Walk: blocks.Hop(func(in *blocks.Input) (int, error) {
 			stored, err := nextJavaBlock(in)
 			if err != nil || stored == 0 {
 				return 0, err

@@ -39,6 +39,22 @@ type Stream struct {
 	Walk func(in *Input, exact bool, yield func(format.Span) bool) error
 }
 
+// Hop returns the Walk of a format whose Points have no State. measure moves over a unit and returns its plain size.
+func Hop(measure func(*Input) (int, error)) func(*Input, bool, func(format.Span) bool) error {
+	return func(in *Input, _ bool, yield func(format.Span) bool) error {
+		for {
+			at := format.Point{Pos: in.Offset()}
+			size, err := measure(in)
+			if err != nil || !yield(format.Span{Point: at, Size: int64(size)}) {
+				return err
+			}
+		}
+	}
+}
+
+// NoWalk is the Walk of a format whose units cannot be found without decoding.
+func NoWalk(*Input, bool, func(format.Span) bool) error { return format.ErrNoSizes }
+
 func (s *Stream) Checksummed() bool { return s.Guarded }
 
 func (s *Stream) walk(ctx context.Context, exact bool, yield func(format.Span) bool) error {
