@@ -129,7 +129,7 @@ func TestValues(t *testing.T) {
 		{`["null",` + bigDecimal + `]`, [][]byte{slices.Concat(longs(1, 3), str("\xff"), longs(2)), longs(0), slices.Concat(longs(1, 3), str("\x0c"), longs(-3))}, "-0.01 null 12000"},
 		{`["null",{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}]`, [][]byte{longs(0), append(longs(1), testSync...)}, `null "30313233-3435-3637-3839-616263646566"`},
 		{`{"type":"string","logicalType":"uuid"}`, [][]byte{str("8BAAA42F-33C7-FABF-47C7-81961D625AB2"), str("N/A")}, `"8baaa42f-33c7-fabf-47c7-81961d625ab2" "N/A"`},
-		{`{"type":"fixed","name":"D","size":12,"logicalType":"duration"}`, [][]byte{make([]byte, 12)}, `"AAAAAAAAAAAAAAAA"`},
+		{`{"type":"fixed","name":"D","size":12,"logicalType":"duration"}`, [][]byte{make([]byte, 12)}, `"PT0S"`},
 		{`{"type":"fixed","name":"D","size":1,"logicalType":"decimal","precision":3}`, [][]byte{{1}}, `"AQ=="`},
 		{`{"type":"fixed","name":"D","size":1,"logicalType":"decimal","precision":2}`, [][]byte{{0xff}}, "-1"},
 		{`{"type":"bytes","logicalType":"decimal","precision":2,"scale":3}`, [][]byte{str("\x01")}, `"AQ=="`},

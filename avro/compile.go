@@ -176,7 +176,11 @@ func (c *compiler) record(o object, namespace string, depth int64) (*node, error
 		}
 		n.add(object(field).text("name"), object(field).id("field-id"), e)
 	}
-	return n, n.measure()
+	if err := n.measure(); err != nil {
+		return nil, err
+	}
+	n.applyVariant(o)
+	return n, nil
 }
 
 func (c *compiler) list(n *node, name string, id *int32, items any, namespace string, depth int64) (*node, error) {

@@ -16,7 +16,12 @@ func (n *node) applyLogical(o object) {
 	name := o.text("logicalType")
 	as := func(op op, kind table.Kind) { n.op, n.typ = op, &table.Type{Kind: kind} }
 	isBytes := n.typ.Kind == table.Binary && n.op == opBytes
-	switch {
+	switch interval, _ := table.SparkInterval(o.text(table.SparkTypeKey)); {
+	case interval.Kind == table.Months && n.op == opInt, interval.Kind == table.Duration && n.op == opLong:
+		n.typ = new(interval)
+	case name == "duration" && n.op == opFixed && n.size == table.IntervalSize:
+		as(opFixed, table.Interval)
+		n.typ.Name = name
 	case name == "decimal" && n.typ.Kind == table.Binary:
 		precision, scale := o.count("precision"), 0
 		if _, ok := o["scale"]; ok {
@@ -51,6 +56,16 @@ func (n *node) applyLogical(o object) {
 		if local {
 			n.typ.Kind = table.Timestamp
 		}
+	}
+}
+
+// applyVariant is applyLogical for a record, which Iceberg marks if it stores a variant.
+func (n *node) applyVariant(o object) {
+	if o.text("logicalType") != "variant" || n.recursive {
+		return
+	}
+	if variant, ok := table.AsVariant(n.typ); ok {
+		n.typ = new(variant)
 	}
 }
 

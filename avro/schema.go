@@ -52,7 +52,7 @@ func compile(text string) (*schema, error) {
 		return nil, err
 	}
 	root := top.node
-	if root.op != opRecord || top.tags > 0 {
+	if root.typ.Kind != table.Struct || top.tags > 0 {
 		root = newNode(opRecord, table.Struct, "")
 		root.add("value", nil, top)
 	}

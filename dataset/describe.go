@@ -44,44 +44,85 @@ func (j *Join) Describe(ctx context.Context) (format.Report, error) {
 	return r, err
 }
 
+// A columnTally is what the parts say of one column of the header.
+type columnTally struct {
+	table.Totals
+	types    []string
+	rows     int64 // of the parts that have the column
+	textKeys bool  // it is a partition key with a value that is no integer
+}
+
 func (j *Join) describeColumns(ctx context.Context, r *format.Report) error {
 	names, err := j.header(ctx)
 	if err != nil {
 		return err
 	}
+	firstKey := len(names) - len(r.PartitionKeys)
+	columns := make([]columnTally, len(names))
+	header, keys := table.NewHeader(names), table.NewHeader(names[firstKey:])
 	all := make([]int, len(j.parts))
-	for i := range all {
+	for i, p := range j.parts {
 		all[i] = i
+		for n, key := range keys.Match(table.ConstantNames(p.Partition)) {
+			if key >= 0 && !p.Partition[n].IsInteger() {
+				columns[firstKey+key].textKeys = true
+			}
+		}
 	}
-	header := table.NewHeader(names)
 	var mu sync.Mutex
-	types := make([][]string, len(names))
 	r.Rows = new(int64)
-	err = j.eachTable(ctx, j.parts, all, func(_ int, t table.Table) error {
+	err = j.eachTable(ctx, j.parts, all, func(i int, t table.Table) error {
+		summary, err := t.Summary(ctx)
+		if err != nil {
+			return err
+		}
 		rows, err := countRows(ctx, t)
 		if err != nil {
 			return err
 		}
-		columns := header.Match(table.FieldNames(t.Fields()))
 		mu.Lock()
 		defer mu.Unlock()
 		*r.Rows += rows
-		for i, field := range t.Fields() {
-			name := table.Describe(field, table.Stats{}).Type
-			if column := columns[i]; column >= 0 && !slices.Contains(types[column], name) {
-				types[column] = append(types[column], name)
+		partition, fields := j.parts[i].Partition, t.Fields()
+		keyOfPart := keys.Match(table.ConstantNames(partition))
+		for n, key := range keyOfPart {
+			if key >= 0 {
+				c := &columns[firstKey+key]
+				c.AddKey(partition[n], rows, !c.textKeys)
+				c.rows += rows
+			}
+		}
+		for n, column := range header.Match(table.FieldNames(fields)) {
+			// A partition's value hides a stored column of the same name.
+			if column >= 0 && (column < firstKey || !slices.Contains(keyOfPart, column-firstKey)) {
+				columns[column].addField(fields[n].Type, summary.Field(n), rows)
 			}
 		}
 		return nil
 	})
 	for i, name := range names {
-		if i >= len(names)-len(r.PartitionKeys) {
-			types[i] = []string{"string"}
+		if i >= firstKey {
+			columns[i].types = []string{"string"}
 		}
-		slices.Sort(types[i])
-		r.Schema = append(r.Schema, format.ColumnReport{Name: name, Type: strings.Join(types[i], " or ")})
+		r.Schema = append(r.Schema, columns[i].report(name, *r.Rows))
 	}
 	return err
+}
+
+func (c *columnTally) addField(t *table.Type, stats table.Stats, rows int64) {
+	if name := t.String(); !slices.Contains(c.types, name) {
+		c.types = append(c.types, name)
+	}
+	c.Add(t, stats, rows)
+	c.rows += rows
+}
+
+func (c *columnTally) report(name string, allRows int64) format.ColumnReport {
+	c.Add(&table.Type{Kind: table.Null}, table.Stats{}, allRows-c.rows) // the parts that lack it
+	slices.Sort(c.types)
+	r := format.ColumnReport{Name: name, Type: strings.Join(c.types, " or ")}
+	c.Report(&r)
+	return r
 }
 
 // countRows scans no columns, and nothing at all if the table states its rows.

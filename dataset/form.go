@@ -33,7 +33,7 @@ func (j *Join) chooseForm(ctx context.Context) error {
 		return detect.NoView("its parts are tables, with the forms csv, tsv and jsonl")
 	case tabular:
 		return nil
-	case j.query.Columns != nil || j.query.Excel:
+	case j.query.Columns != nil || j.query.Excel || j.query.Binary != table.AsBase64:
 		return fmt.Errorf("%w: its parts are text, which has no columns", table.ErrQuery)
 	}
 	for _, c := range j.query.Where {
@@ -93,7 +93,7 @@ func (j *Join) rulesOut(p Part) bool {
 				continue
 			}
 			// A value of the wrong type is left for the plan to refuse.
-			predicate, err := table.NewPredicate([]table.Field{column.Field}, 0, c.Op, c.Value)
+			predicate, err := table.NewPredicate(j.query.Binary.Retype([]table.Field{column.Field}), 0, c.Op, c.Value)
 			if err == nil && !predicate.MayMatch(column.Stats) {
 				return true
 			}

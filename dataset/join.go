@@ -92,7 +92,13 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 	}
 	var decoder share.Once[format.Decoder[[]byte]]
 	return view.SourceFuncs{
-		KeyFunc:      func() (index.Key, error) { return j.keyOf(ctx, p, rows, plan) },
+		KeyFunc: func() (index.Key, error) {
+			key, err := j.keyOf(ctx, p, rows, plan)
+			return key.UnlessRetyped(func() bool {
+				t, err := rows.Table(ctx)
+				return err != nil || plan.UsesRetyped(t.Fields())
+			}), err
+		},
 		DecoderFunc:  func() (format.Decoder[[]byte], error) { return decoder.Get(ctx, makeDecoder) },
 		ProgressFunc: rows.Progress,
 		CloseFunc:    rows.Close,

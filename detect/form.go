@@ -131,7 +131,8 @@ func (f *File) Source(ctx context.Context, form Form, release func()) view.Sourc
 			if err != nil {
 				return index.Key{}, err
 			}
-			return f.Key(ctx, label+later)
+			key, err := f.Key(ctx, label+later)
+			return key.UnlessRetyped(func() bool { return f.hasRetyped(ctx) }), err
 		},
 		DecoderFunc: func() (format.Decoder[[]byte], error) {
 			return decoder.Get(ctx, func() (format.Decoder[[]byte], error) {
@@ -180,6 +181,15 @@ func (f *File) label(ctx context.Context, form Form) (string, error) {
 		return "text", nil
 	}
 	return form.String(), err
+}
+
+// hasRetyped is table.HasRetyped for any source. If the source cannot be read, the scan that follows says why.
+func (f *File) hasRetyped(ctx context.Context) bool {
+	if isTable, err := f.IsTable(ctx); !isTable {
+		return err != nil
+	}
+	t, err := f.Table(ctx)
+	return err != nil || table.HasRetyped(t.Fields())
 }
 
 // Restrict hides the splits of a decoder of the source, if that is a pipe.

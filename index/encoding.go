@@ -14,9 +14,10 @@ import (
 // A file is an envelope with the table, then the states, and from version 2 on a trailer.
 // An envelope is: magic, version, salt, the sealed content's length as a u32, the sealed content.
 const (
-	magic      = "HCFSIDX"
-	version    = 2
-	headerSize = len(magic) + 1 + saltSize + 4
+	magic       = "HCFSIDX"
+	version     = 3
+	lastUntyped = 2 // the last version to show variants, geometries and intervals as they are stored
+	headerSize  = len(magic) + 1 + saltSize + 4
 
 	// The length is read before anything vouches for it. A terabyte of text needs about 100 MiB.
 	maxTable = 1 << 30

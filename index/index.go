@@ -70,6 +70,7 @@ type Index struct {
 // New starts an index whose states go to spool. No other index may add to that
 // spool until this one is done with it.
 func New(key Key, spool *Spool) *Index {
+	key.retyped = nil // it holds the open source, which the index outlives
 	x := &Index{key: key, LastByte: NoByte, spool: spool, base: spool.Size(), end: spool.Size()}
 	rand.Read(x.salt[:])
 	x.states = func(_ context.Context, p []byte, off int64) error {

@@ -27,6 +27,7 @@ type Key struct {
 	witnesses []source.Witness
 	changed   time.Time // the latest ctime of the sources
 	filtered  bool
+	retyped   func() bool
 }
 
 // KeyOf derives a source's Key from its Info and the bytes at its ends. f is an open version.
@@ -77,6 +78,14 @@ func (k Key) And(next Key, label string) Key {
 // such a view's pages cannot show that a source has gained a row for it.
 func (k Key) Filtered() Key {
 	k.filtered = true
+	return k
+}
+
+// UnlessRetyped keeps an index of version 1 or 2 from serving if retyped reports that the view
+// now shows a type in another way. That takes a footer or a stream's first block to find
+// out, which a label would cost every view, and so it is asked only when such an index is found.
+func (k Key) UnlessRetyped(retyped func() bool) Key {
+	k.retyped = retyped
 	return k
 }
 

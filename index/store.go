@@ -79,6 +79,10 @@ func (s *Store) load(ctx context.Context, dir Dir, key Key) *Index {
 	if _, bad := s.rejected.Load(table.salt); bad || err != nil {
 		return nil
 	}
+	if table.version <= lastUntyped && key.retyped != nil && key.retyped() {
+		return nil
+	}
+	key.retyped = nil // it holds the open source, which the index outlives
 	x := &Index{key: key, salt: table.salt}
 	match, statesEnd := source.Untouched, info.Size
 	if table.version > 1 {

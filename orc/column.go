@@ -196,6 +196,9 @@ func (c *column) readInts(s slots, out *table.Column) error {
 		}
 	}
 	out.Ints = spread(ints, s)
+	if c.holdsMicros() {
+		splitMicros(out, resize(&c.small, s.n))
+	}
 	return nil
 }
 

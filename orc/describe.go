@@ -47,12 +47,12 @@ func (f *file) Summary(ctx context.Context) (table.Summary, error) {
 	if f.covers(f.footer, footerStatistics, f.rows) {
 		all = repeated(f.footer, footerStatistics)
 	}
-	for i, field := range f.fields {
+	for _, column := range f.columns {
 		var stats table.Stats
-		if column := f.columns[i]; column < len(all) {
+		if column < len(all) {
 			stats = f.stats(column, all[column], f.rows, 0)
 		}
-		if field.Type.Kind == table.Timestamp && !inUTC {
+		if f.nodes[column].kind == typeTimestamp && !inUTC {
 			stats.Bounds = nil
 		}
 		summary.Fields = append(summary.Fields, stats)
@@ -63,7 +63,7 @@ func (f *file) Summary(ctx context.Context) (table.Summary, error) {
 // writtenInUTC reports whether the bounds of local timestamps are their wall
 // clocks, going by the first stripe's zone.
 func (f *file) writtenInUTC(ctx context.Context) (bool, error) {
-	local := slices.IndexFunc(f.fields, func(field table.Field) bool { return field.Type.Kind == table.Timestamp })
+	local := slices.IndexFunc(f.columns, func(column int) bool { return f.nodes[column].kind == typeTimestamp })
 	if local < 0 || len(f.stripes) == 0 {
 		return false, nil
 	}

@@ -54,16 +54,18 @@ var kinds = [...]table.Type{
 	typeVarchar:   {Kind: table.String, Name: "varchar"},
 	typeChar:      {Kind: table.String, Name: "char"},
 	typeInstant:   {Kind: table.Instant},
-	typeGeometry:  {Kind: table.Binary, Name: "geometry"},
-	typeGeography: {Kind: table.Binary, Name: "geography"},
+	typeGeometry:  {Kind: table.Binary},
+	typeGeography: {Kind: table.Binary},
 }
 
 // A node is one column's type. Columns are numbered in pre-order.
 type node struct {
-	table.Type
-	kind     typeKind
-	children []int
-	fieldID  *int32
+	table.Type             // as it is stored
+	shown      *table.Type // the same, unless an attribute says what the stored type stands for
+	kind       typeKind
+	children   []int
+	fieldID    *int32
+	declared   string // by such an attribute
 }
 
 // A schemaParser consumes the footer's types, which come in pre-order too.
@@ -82,10 +84,10 @@ func (f *file) parseSchema(types int) error {
 	if err := p.parse(0); err != nil {
 		return err
 	}
-	if root := &f.nodes[0]; root.kind == typeStruct {
+	if root := &f.nodes[0]; root.shown.Kind == table.Struct {
 		f.fields, f.columns = root.Fields, root.children
 	} else {
-		f.fields, f.columns = []table.Field{{Name: "value", Type: &root.Type}}, []int{0}
+		f.fields, f.columns = []table.Field{{Name: "value", Type: root.shown}}, []int{0}
 	}
 	return nil
 }
@@ -116,9 +118,10 @@ func (p *schemaParser) parse(depth int64) error {
 		if err := p.parse(depth + 1); err != nil {
 			return err
 		}
-		n.children[i], n.Fields[i].Type = int(sub), &p.nodes[sub].Type
+		n.children[i], n.Fields[i].Type = int(sub), p.nodes[sub].shown
 		n.Fields[i].ID = p.nodes[sub].fieldID
 	}
+	n.shown = n.shownType()
 	return nil
 }
 
@@ -176,15 +179,4 @@ func (p *schemaParser) parseType(n *node, data []byte) (subtypes []uint64, err e
 		return nil, format.Corruptf(p.footerAt, "malformed ORC type %d", p.parsed-1)
 	}
 	return subtypes, nil
-}
-
-// parseAttribute keeps the id that Iceberg gives a column.
-func (n *node) parseAttribute(data []byte) {
-	name, value, _ := pair(data, 1)
-	if string(name.bytes) != "iceberg.id" {
-		return
-	}
-	if id, err := strconv.ParseInt(string(value.bytes), 10, 32); err == nil {
-		n.fieldID = new(int32(id))
-	}
 }

@@ -89,6 +89,9 @@ func (f *file) stats(column int, data []byte, rows, margin int64) (s table.Stats
 		// Where C's char is unsigned, the C++ writer's bytes run up to 255.
 		if lo, hi, ok := intBounds(part(2), 1); ok && (n.kind != typeByte || lo >= math.MinInt8 && hi <= math.MaxInt8) {
 			s.Bounds = &table.Column{Ints: []int64{lo, hi}}
+			if n.holdsMicros() {
+				splitMicros(s.Bounds, make([]int32, 2))
+			}
 		}
 	case table.Date:
 		if lo, hi, ok := intBounds(part(7), 1); ok && (lo >= table.FirstGregorianDay || !f.hybrid) {

@@ -29,7 +29,7 @@ func assemble(n *node, readers []reader, col *table.Column, rows int) (slots int
 	}
 	slots = findNulls(col, n.levels, first.reps, first.defs)
 	found := slots
-	if n.typ.Kind != table.Struct {
+	if n.typ.Kind == table.List || n.typ.Kind == table.Map {
 		found = findOffsets(col, n.levels, first.reps, first.defs, slots)
 	}
 	if found != inner {

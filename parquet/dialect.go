@@ -15,7 +15,7 @@ type dialect struct {
 func (f *footer) dialect(rootName string) dialect {
 	d := dialect{bareStrings: strings.HasPrefix(f.createdBy, "impala")}
 	switch {
-	case f.has(table.SparkVersionKey) || f.has("org.apache.spark.sql.parquet.row.metadata"):
+	case f.has(table.SparkVersionKey) || f.has(sparkSchemaKey):
 		d.dates, d.ts96 = table.SparkCalendars(f.lookup)
 		d.instants = d.dates
 	case rootName == "hive_schema" && strings.HasPrefix(f.createdBy, "parquet-mr"):

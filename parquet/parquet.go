@@ -85,6 +85,7 @@ func Open(ctx context.Context, src source.File, c *cache.Cache) (table.Table, er
 	if err := f.buildSchema(elements, f.dialect(elements[0].name)); err != nil {
 		return nil, format.At(f.dataEnd, err)
 	}
+	f.applyHints()
 	if err := f.checkGroups(); err != nil {
 		return nil, err
 	}

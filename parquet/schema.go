@@ -146,6 +146,9 @@ func (b *schemaBuilder) value(n *node, e *element, at levels, depth int64) {
 		b.group(n, table.Struct, e.children, at, depth)
 	}
 	b.finish(n)
+	if e.logical == logicalVariant {
+		n.markVariant()
+	}
 }
 
 // isElement tells the two-level lists of old writers, whose repeated field is

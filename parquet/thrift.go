@@ -85,6 +85,11 @@ func (t *thrift) int() int64 {
 	return protowire.DecodeZigZag(t.uvarint())
 }
 
+func (t *thrift) int8() int8 {
+	t.expect(tByte, tByte)
+	return int8(t.byte())
+}
+
 func (t *thrift) bool() bool {
 	v := t.due == tTrue
 	return t.expect(tTrue, tFalse) && v

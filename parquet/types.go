@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"fmt"
+
 	"hcfs/format"
 	"hcfs/table"
 )
@@ -43,6 +45,9 @@ const (
 	logicalJSON      logical = 12
 	logicalUUID      logical = 14
 	logicalFloat16   logical = 15
+	logicalVariant   logical = 16
+	logicalGeometry  logical = 17
+	logicalGeography logical = 18
 )
 
 // A unit is a field number of the TimeUnit union.
@@ -63,6 +68,7 @@ type annotation struct {
 	unit     unit
 	local    bool
 	unsigned bool
+	bits     int // of an integer
 }
 
 // converted spells the ConvertedType enum, which older writers use alone, as logical types.
@@ -78,10 +84,14 @@ var converted = [...]annotation{
 	8:  {logical: logicalTime, unit: micros},
 	9:  {logical: logicalTimestamp, unit: millis},
 	10: {logical: logicalTimestamp, unit: micros},
-	11: {logical: logicalInteger, unsigned: true},
-	12: {logical: logicalInteger, unsigned: true},
-	13: {logical: logicalInteger, unsigned: true},
-	14: {logical: logicalInteger, unsigned: true},
+	11: {logical: logicalInteger, unsigned: true, bits: 8},
+	12: {logical: logicalInteger, unsigned: true, bits: 16},
+	13: {logical: logicalInteger, unsigned: true, bits: 32},
+	14: {logical: logicalInteger, unsigned: true, bits: 64},
+	15: {logical: logicalInteger, bits: 8},
+	16: {logical: logicalInteger, bits: 16},
+	17: {logical: logicalInteger, bits: 32},
+	18: {logical: logicalInteger, bits: 64},
 	19: {logical: logicalJSON},
 	21: {logical: logicalInterval},
 }
@@ -140,6 +150,8 @@ func (e *element) parseLogical(t *thrift, l logical) {
 			e.scale = t.int()
 		case l == logicalDecimal && id == 2:
 			e.precision = t.int()
+		case l == logicalInteger && id == 1:
+			e.bits = int(t.int8())
 		case l == logicalInteger && id == 2:
 			e.unsigned = !t.bool()
 		case isTime && id == 1:
@@ -199,12 +211,27 @@ func (e *element) kind(d dialect) table.Kind {
 	case isBytes && (l == logicalString || l == logicalEnum || l == logicalJSON),
 		l == logicalNone && e.physical == typeByteArray && d.bareStrings:
 		return table.String
+	case l == logicalInterval && e.physical == typeFixed && e.length == table.IntervalSize:
+		return table.Interval
+	case (l == logicalGeometry || l == logicalGeography) && e.physical == typeByteArray:
+		return table.Geometry
 	case isBytes:
 		return table.Binary
 	case e.physical == typeDouble:
 		return table.Float64
 	}
 	return table.Bool
+}
+
+// integerBits is the width that an integer declares, or else that of its physical type.
+func (e *element) integerBits() int {
+	switch {
+	case e.physical == typeInt64:
+		return 64
+	case e.bits == 8 || e.bits == 16:
+		return e.bits
+	}
+	return 32
 }
 
 // leafType is the type of a leaf's column.
@@ -218,6 +245,12 @@ func (e *element) leafType(d dialect) (table.Type, error) {
 			}
 		}
 		t.Precision, t.Scale = int(e.precision), int(e.scale)
+	case t.Kind == table.Int:
+		t.Name = fmt.Sprint("int", e.integerBits())
+	case t.Kind == table.Uint:
+		t.Name = fmt.Sprint("uint", e.integerBits())
+	case t.Kind == table.Geometry && e.logical == logicalGeography:
+		t.Name = "geography"
 	case t.Kind == table.Float32 && e.physical == typeFixed:
 		t.Name = "float16"
 	case t.Kind == table.String && e.logical == logicalEnum:

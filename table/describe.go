@@ -13,6 +13,7 @@ var kindNames = [...]string{
 	Null: "null", Bool: "boolean", Int: "integer", Uint: "unsigned", Float32: "float", Float64: "double",
 	Decimal: "decimal", String: "string", Binary: "binary", UUID: "uuid", Date: "date", Time: "time",
 	Timestamp: "timestamp", Instant: "instant", List: "list", Map: "map", Struct: "struct", Union: "union",
+	Months: "months", Duration: "duration", Interval: "interval", Geometry: "geometry", Variant: "variant", Hex: "binary",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -51,7 +52,7 @@ func (t *Type) appendName(dst []byte, parents []*Type) []byte {
 // Describe reports a column. Its bounds are written as in a view, but not quoted.
 func Describe(f Field, s Stats) format.ColumnReport {
 	r := format.ColumnReport{Name: f.Name, Type: f.Type.String(), Nulls: s.Nulls}
-	if s.Bounds != nil && !s.AllNull && !f.Type.Kind.isNested() {
+	if s.Bounds != nil && !s.AllNull && f.Type.Kind.isOrdered() {
 		r.Min, r.Max = boundText(value{f.Type, s.Bounds, 0}), boundText(value{f.Type, s.Bounds, 1})
 	}
 	return r

@@ -7,7 +7,7 @@ import (
 )
 
 // A Dictionary is the values that a column's Codes stand for. It is safe for
-// concurrent use, and is always used with one Type.
+// concurrent use, and is always used with one Type, but for the forms of a Binary.
 type Dictionary struct {
 	values Column
 	n      int
@@ -17,6 +17,7 @@ type Dictionary struct {
 type renderedForm struct {
 	uses    atomic.Int64
 	once    sync.Once
+	kind    Kind // that the entries were rendered as
 	entries *cells
 }
 
@@ -95,8 +96,11 @@ func (d *Dictionary) rendered(t *Type, f Format, rows int) *cells {
 		var w valueWriter
 		m := cellMaker{format: f, budget: 8 * d.Size(), inPlace: f == CSV}
 		if all := m.render(&w, t, &d.values, d.n, nil); w.err == nil && len(all.spans) == d.n {
-			form.entries = &all
+			form.kind, form.entries = t.Kind, &all
 		}
 	})
+	if form.kind != t.Kind {
+		return nil
+	}
 	return form.entries
 }

@@ -49,6 +49,11 @@ func parseLiteral(t *Type, text string) (l literal, ok bool) {
 		l.bytes = []byte(text)
 	case Binary:
 		l.bytes, err = base64.StdEncoding.DecodeString(text)
+	case Hex:
+		l.bytes, err = hex.DecodeString(text)
+	case Months, Duration:
+		count, ok := countOfPeriod(t, text)
+		return l, ok && l.setNumber(t, count)
 	case UUID:
 		l.bytes, err = hex.DecodeString(strings.ReplaceAll(text, "-", ""))
 		return l, err == nil && len(l.bytes) == 16

@@ -28,6 +28,7 @@ var Options = []*Option{
 	{Name: "cols", Flag: "cols", set: setColumns, Usage: "only these `columns`, in this order: a,b (%2C is a comma in a name)"},
 	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: COLUMN = != < <= > or >= VALUE; may be repeated"},
 	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows"},
+	{Name: "binary", Flag: "binary", set: text(setBinary), Usage: "show binary values in this `form`: text, hex or base64 (the default)"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
 	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
 	{Flag: "no-header", set: on(func(q *Query) { q.NoHeader = true }), Switch: true, Usage: "leave out the header row"},

@@ -51,6 +51,9 @@ func NewPlan(header []string, q Query, f Format) (*Plan, error) {
 	for i, c := range q.Where {
 		key = fmt.Appendf(key, " %d%v%q", p.tested[i], c.Op, c.Value)
 	}
+	if q.Binary != AsBase64 {
+		key = fmt.Appendf(key, " binary=%v", q.Binary)
+	}
 	p.key = string(key)
 	return p, nil
 }
@@ -116,7 +119,7 @@ func (p *Plan) origins(fields []Field, partition []Constant) map[int]origin {
 // Rows is the text of t's rows, with no header and no limit. A condition's
 // value is read in t's own type for the column; if it cannot be, the error wraps ErrQuery.
 func (p *Plan) Rows(t Table, partition []Constant) (format.Decoder[[]byte], error) {
-	fields := t.Fields()
+	fields := p.query.Binary.Retype(t.Fields())
 	origins := p.origins(fields, partition)
 	var scanned []int
 	slots := make([]int, len(fields)) // one more than each field's place in the scan

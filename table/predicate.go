@@ -59,7 +59,7 @@ func NewPredicate(fields []Field, field int, op Op, text string) (Predicate, err
 	f := fields[field]
 	if f.Type.Kind == Union {
 		return unionPredicate(f, field, op, text)
-	} else if f.Type.Kind.isNested() {
+	} else if !f.Type.Kind.isOrdered() {
 		return Predicate{}, queryErrorf("column %q of type %v cannot be compared", f.Name, f.Type)
 	}
 	l, ok := parseLiteral(f.Type, text)
@@ -74,7 +74,7 @@ func unionPredicate(f Field, field int, op Op, text string) (Predicate, error) {
 	p := Predicate{Field: field, typ: f.Type, op: op, branches: make([]Predicate, len(f.Type.Fields))}
 	err := queryErrorf("%q is not a value for column %q of type %v", text, f.Name, f.Type)
 	for i, branch := range f.Type.Fields {
-		if kind := branch.Type.Kind; kind == Null || kind.isNested() {
+		if kind := branch.Type.Kind; kind == Null || !kind.isOrdered() {
 			continue
 		}
 		if l, ok := parseLiteral(branch.Type, text); ok {
@@ -139,7 +139,7 @@ func (p *Predicate) compare(c *Column, i int) (Op, error) {
 			return unordered, nil
 		}
 		order = cmp.Compare(c.Floats[i], l.float)
-	case String, Binary, UUID:
+	case String, Binary, Hex, UUID:
 		order = bytes.Compare(c.bytesAt(i), l.bytes)
 	case Timestamp, Instant:
 		order = cmp.Or(cmp.Compare(c.Ints[i], l.int), cmp.Compare(c.nanosAt(i), l.nanos))

@@ -18,6 +18,7 @@ type Query struct {
 	Columns         []string
 	Where           []Condition // all must hold
 	Limit           *int64
+	Binary          BinaryForm
 	Excel, NoHeader bool
 	Committed       bool // every write on disk counts, where only a catalogue could say which do
 

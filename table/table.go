@@ -79,6 +79,12 @@ const (
 	Map                   // Offsets into Children[0], the keys, and Children[1]
 	Struct                // Children, each with a slot for every slot of the struct
 	Union                 // slot i is slot Codes[i] of Children[Ints[i]]
+	Months                // Ints: a length of time in months
+	Duration              // Ints: a length of time in seconds, with Scale decimal places
+	Interval              // Offsets and Bytes: months, days and milliseconds, each a little-endian uint32
+	Geometry              // Offsets and Bytes: Well-Known Binary
+	Variant               // as the Struct that stores it; only AsVariant makes one
+	Hex                   // Offsets and Bytes: a Binary that a query shows in hex
 )
 
 // OwnScale is the Scale of a decimal type that declares none.
@@ -87,9 +93,13 @@ const OwnScale = -1
 // A Type is a column's type.
 type Type struct {
 	Kind             Kind
-	Precision, Scale int     // of a Decimal
+	Precision, Scale int     // of a Decimal. A Duration has a Scale of 0 to 9
 	Fields           []Field // one for each of the Column's Children
 	Name             string  // as the file declares it, where that says more: "varchar(20)"
+
+	// Of a Variant.
+	shredding *shredding
+	binary    BinaryForm
 }
 
 // A Field is a named column or child. An Avro type may contain itself.

@@ -37,15 +37,27 @@ func (v value) child(n, slot int) value {
 	return value{v.Fields[n].Type, &v.col.Children[n], slot}
 }
 
-func (k Kind) isNested() bool { return k == List || k == Map || k == Struct || k == Union }
+func (k Kind) isNested() bool {
+	return k == List || k == Map || k == Struct || k == Union || k == Variant
+}
+
+// isOrdered reports whether values of the kind can be compared with each other.
+// An Interval cannot, since a month is no number of days.
+func (k Kind) isOrdered() bool { return !k.isNested() && k != Interval && k != Geometry }
+
+// needsEscaping reports whether the kind's text may be empty, hold a separator, or look like a formula.
+func (k Kind) needsEscaping() bool {
+	return k.isNested() || k == Binary || k == Hex || k == Geometry || k == Months || k == Duration
+}
 
 // A valueWriter writes values one at a time. It can write any value, and so is
 // what nested types and rare cases use; cells.go has the fast ways.
 type valueWriter struct {
-	dates  dateMemo
-	text   []byte // a cell before it is escaped
-	mapKey []byte
-	err    error // the first value that was past a limit
+	dates   dateMemo
+	text    []byte // a cell before it is escaped
+	mapKey  []byte
+	variant variantState
+	err     error // of the first value that was malformed or past a limit
 }
 
 // appendCell writes a resolved value as a cell of f.
@@ -55,7 +67,7 @@ func (w *valueWriter) appendCell(dst []byte, f Format, v value) []byte {
 		return w.appendJSON(dst, v)
 	case v.Kind == String:
 		return f.appendString(dst, v.col.bytesAt(v.slot))
-	case v.Kind == Binary || v.Kind.isNested():
+	case v.Kind.needsEscaping():
 		w.text = w.appendText(w.text[:0], v)
 		return f.appendString(dst, w.text)
 	}
@@ -93,6 +105,14 @@ func (w *valueWriter) appendText(dst []byte, v value) []byte {
 		return append(dst, c.bytesAt(i)...)
 	case Binary:
 		return base64.StdEncoding.AppendEncode(dst, c.bytesAt(i))
+	case Hex:
+		return hex.AppendEncode(dst, c.bytesAt(i))
+	case Months, Duration, Interval:
+		return w.periodOf(v).appendTo(dst)
+	case Geometry:
+		dst, err := appendWKT(dst, c.bytesAt(i))
+		w.fail(err)
+		return dst
 	case UUID:
 		return appendUUID(dst, c.bytesAt(i))
 	default:
@@ -129,6 +149,8 @@ func (w *valueWriter) appendJSON(dst []byte, v value) []byte {
 		}
 	case String:
 		return appendJSONString(dst, v.col.bytesAt(v.slot))
+	case Variant:
+		return w.appendVariant(dst, v)
 	case List:
 		return append(w.appendItems(append(dst, '['), v), ']')
 	case Map:
@@ -167,7 +189,7 @@ func (w *valueWriter) appendItems(dst []byte, v value) []byte {
 		if v.Kind == List {
 			continue
 		}
-		if dst[start] != '"' && w.fits(dst) {
+		if w.fits(dst) && dst[start] != '"' {
 			w.mapKey = append(w.mapKey[:0], dst[start:]...)
 			dst = appendJSONString(dst[:start], w.mapKey)
 		}

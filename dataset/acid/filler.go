@@ -21,10 +21,10 @@ func (f *filler) nulls(t *table.Type, rows int) (c table.Column) {
 	}
 	c.Nulls = z.Nulls[:rows]
 	switch t.Kind {
-	case table.Null, table.Struct, table.Union:
+	case table.Null, table.Struct, table.Union, table.Variant:
 	case table.Float32, table.Float64:
 		c.Floats = z.Floats[:rows]
-	case table.String, table.Binary, table.UUID, table.List, table.Map:
+	case table.String, table.Binary, table.UUID, table.Geometry, table.List, table.Map:
 		c.Offsets = z.Offsets[:rows+1]
 	default:
 		c.Ints = z.Ints[:rows]

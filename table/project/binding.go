@@ -89,7 +89,7 @@ func conversion(from, to *table.Type) (convert func(*table.Column, int), ok bool
 	switch {
 	case len(from.Fields) > 0 || len(to.Fields) > 0:
 		return nil, false
-	case from.Kind == to.Kind && (from.Kind != table.Decimal || from.Scale == to.Scale):
+	case from.Kind == to.Kind && (from.Kind != table.Decimal && from.Kind != table.Duration || from.Scale == to.Scale):
 		return nil, true
 	case is(table.Decimal, table.Decimal), is(table.Int, table.Decimal):
 		return func(c *table.Column, slots int) {
@@ -113,7 +113,9 @@ func conversion(from, to *table.Type) (convert func(*table.Column, int), ok bool
 	case is(table.Int, table.Time): // ORC has no time of day, so Iceberg stores microseconds
 		return multiply(1000), true
 	case is(table.Float32, table.Float64), is(table.Instant, table.Timestamp), is(table.Timestamp, table.Instant),
-		is(table.Binary, table.String), is(table.String, table.Binary), is(table.UUID, table.Binary), is(table.Binary, table.UUID):
+		is(table.Binary, table.String), is(table.String, table.Binary), is(table.UUID, table.Binary), is(table.Binary, table.UUID),
+		is(table.Binary, table.Geometry), is(table.Geometry, table.Binary),
+		is(table.Int, table.Months), is(table.Months, table.Int), is(table.Int, table.Duration), is(table.Duration, table.Int):
 		return func(*table.Column, int) {}, true // only the text differs
 	}
 	return nil, false
@@ -205,10 +207,10 @@ func (f *filler) constant(t *table.Type, one *table.Dictionary, slots int) (c ta
 	}
 	c.Nulls = z.Nulls[:slots]
 	switch t.Kind {
-	case table.Null, table.Struct, table.Union:
+	case table.Null, table.Struct, table.Union, table.Variant:
 	case table.Float32, table.Float64:
 		c.Floats = z.Floats[:slots]
-	case table.String, table.Binary, table.UUID, table.List, table.Map:
+	case table.String, table.Binary, table.UUID, table.Interval, table.Geometry, table.List, table.Map:
 		c.Offsets = z.Offsets[:slots+1]
 	default:
 		c.Ints = z.Ints[:slots]
