@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"syscall"
@@ -26,14 +27,27 @@ func (s *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 		out.SetTimeout(s.tree.Freshness)
 		return s.errno(n, err)
 	}
-	needed := n.isOpenPlain() || n.currentSize().unknown() && wantsSize(in.Pid)
+	// A stat names no handle. The kernel does when it wants the size itself, as for an lseek to the end.
+	return s.fileAttr(r, n, in.Flags()&fuse.FUSE_GETATTR_FH == 0, out)
+}
+
+// fileAttr gives a regular file's attributes, once it has a size that will do for r's caller.
+func (s *fileSystem) fileAttr(r *request, n *node, isStat bool, out *fuse.AttrOut) fuse.Status {
+	needed := n.isOpenPlain() || n.currentSize().unknown() && wantsSize(r.caller.Pid)
 	if !needed && n.attr(&out.Attr) {
+		n.noteTold(r.caller.Pid, false)
 		if n.currentSize().shared() {
 			out.SetTimeout(s.tree.Freshness)
 		}
 		return fuse.OK
 	}
-	err := s.measure(r, n)
+	if n.currentSize().unknown() && s.streams(r, n, isStat) {
+		n.attr(&out.Attr)
+		n.noteTold(r.caller.Pid, out.Size == placeholderSize)
+		return fuse.OK // with no timeout, so that the kernel gives it to nobody else
+	}
+	n.noteTold(r.caller.Pid, false)
+	err := s.measure(r, r, n)
 	status := s.errno(n, err)
 	if errors.Is(err, fs.ErrPermission) && n.guess() {
 		status = fuse.OK // as on the source, stat needs no right to read
@@ -42,8 +56,8 @@ func (s *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 	return status
 }
 
-// measure waits for n's true size, unless --quick-stat lets a guess do.
-func (s *fileSystem) measure(r *request, n *node) error {
+// measure waits for n's true size until ctx ends, unless --quick-stat lets a guess do.
+func (s *fileSystem) measure(ctx context.Context, r *request, n *node) error {
 	f, err := s.use(r, n)
 	if err != nil {
 		return err
@@ -56,7 +70,7 @@ func (s *fileSystem) measure(r *request, n *node) error {
 		}
 		s.sweepOn(r, n.childName, n.entry, true)
 	}
-	good, damage, err := f.Size(r)
+	good, damage, err := f.Size(ctx)
 	if err != nil {
 		return err
 	}

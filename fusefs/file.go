@@ -99,6 +99,11 @@ func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buf []byte) (
 	r := s.request(cancel, &in.InHeader, h.node)
 	defer r.end()
 	off := int64(in.Offset)
+	if h.size.unknown() {
+		if err := h.node.noteRead(off, off+int64(in.Size)); err != nil {
+			return nil, s.errno(h.node, err)
+		}
+	}
 	// The kernel names a lock owner for every read but one into its page cache.
 	direct := in.ReadFlags&fuse.READ_LOCKOWNER != 0
 	text, err := h.reader.Read(r, off, int(in.Size))

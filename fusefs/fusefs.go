@@ -32,14 +32,25 @@
 //	placeholder --stat, with a guess------> guessed
 //
 // A stat of a placeholder waits for the scan, unless it asks for no size (a coloured
-// ls) or takes a guess (--quick-stat). The other states mean:
+// ls), takes a guess (--quick-stat) or is a streamer's. The other states mean:
 //
-//   - awaited: it has been opened, so now every stat waits, and we send only the true size.
+//   - awaited: it has been opened, so now every stat but a streamer's waits for the true size.
 //   - measured: we have sent the true size. Reads stay direct, and the next lookup makes an exact node.
 //   - guessed: we have sent the source's size in place of the view's. An open gets
 //     ESTALE, upon which the kernel looks the name up and tries once more, with a new node.
 //
 // Reads never wait for a size.
+//
+// # Streamers
+//
+// A streamer is a program such as cat, which calls fstat but reads to the end whatever
+// that says. Its first stats get the placeholder, so its reads drive the one scan
+// (streamers.go says who is one, and stream.go what it gets). Nobody else can see that reply:
+//
+//   - The node is private, and the reply has no timeout, so every other stat comes to us.
+//   - Only the thread that looked the node up gets it. A descriptor can be shared, and a
+//     reply to one of its holders would make the kernel drop the size that another waits for.
+//   - It is never given once reading has begun, or anyone has asked for the true size.
 //
 // # The kernel's other traps
 //
@@ -67,6 +78,7 @@ type Options struct {
 	Source     string // as df and mount show it
 	AllowOther bool
 	QuickStat  bool
+	Streamers  Streamers
 	NoExec     bool
 	Cores      int
 	LogPath    string // for Status

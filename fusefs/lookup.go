@@ -27,6 +27,9 @@ func (s *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 		return s.errno(at, err)
 	}
 	n := s.remember(at, e, z)
+	if z.unknown() {
+		n.belongTo(in.Pid)
+	}
 	out.NodeId = n.id
 	n.attr(&out.Attr)
 	// A stat has to ask again after a placeholder.

@@ -20,14 +20,15 @@ type node struct {
 
 	growth sync.Mutex // held by announceGrowth, and taken before mu
 
-	mu       sync.Mutex
-	size     size
-	modified time.Time
-	version  catalog.Version // the entry's, unless a private node has opened a newer one
-	file     catalog.File    // while it has users
-	users    int
-	opened   bool // at any time
-	retired  bool // shared until its bytes turned out to be wrong
+	mu        sync.Mutex
+	size      size
+	streaming streaming
+	modified  time.Time
+	version   catalog.Version // the entry's, unless a private node has opened a newer one
+	file      catalog.File    // while it has users
+	users     int
+	opened    bool // at any time
+	retired   bool // shared until its bytes turned out to be wrong
 }
 
 func (c childName) path() string {

@@ -83,3 +83,28 @@ func groupsOf(pid, uid uint32) (groups []int, known bool) {
 }
 
 func commandOf(pid uint32) string { return strings.TrimSuffix(procFile(pid, "comm"), "\n") }
+
+// programOf returns the path of the file that a process runs, or "" if we may not know.
+func programOf(pid uint32) string {
+	if !procIsOurs() {
+		return ""
+	}
+	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	return path
+}
+
+// programLinks returns how many names a process's program has, and whether it is
+// the file that we have at path. In a container, that path is another file.
+func programLinks(pid uint32, path string) (links uint64, ours bool) {
+	var running, here unix.Stat_t
+	if unix.Stat(fmt.Sprintf("/proc/%d/exe", pid), &running) != nil || unix.Stat(path, &here) != nil {
+		return 0, false
+	}
+	return uint64(here.Nlink), running.Dev == here.Dev && running.Ino == here.Ino //nolint:unconvert // narrower on arm64
+}
+
+// wordsOf returns a process's arguments, and the entries of its environment.
+func wordsOf(pid uint32) (words []string, seen bool) {
+	arguments := procFile(pid, "cmdline")
+	return strings.Split(arguments+procFile(pid, "environ"), "\x00"), arguments != ""
+}

@@ -18,6 +18,7 @@ import (
 type mountFlags struct {
 	fusefs.Options
 	foreground, prewarm bool
+	streamers           []string
 	listing             listingFlags
 }
 
@@ -51,6 +52,7 @@ is read. The command returns once the mount answers.`,
 	flags.BoolVar(&f.foreground, "foreground", false, "stay in the foreground and log to standard error")
 	flags.BoolVar(&f.AllowOther, "allow-other", false, "let other users in, each to what the source lets them read")
 	flags.BoolVar(&f.QuickStat, "quick-stat", false, "answer stat on an unopened, unindexed view with its source's size, not a scan")
+	flags.StringSliceVar(&f.streamers, "streamers", []string{fusefs.DefaultStreamers}, "the `programs` that read without waiting for a size, as names or absolute paths")
 	flags.BoolVar(&f.prewarm, "prewarm", false, "index every file in the background, at low priority")
 	flags.StringVar(&f.LogPath, "log", "", "the log of a background mount (default: mount.log in hcfs's cache directory)")
 	f.listing.add(flags)
@@ -65,6 +67,11 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, show catalog.Show, from, p
 	if err := a.start(cmd); err != nil {
 		return err
 	}
+	streamers, err := fusefs.ParseStreamers(f.streamers)
+	if err != nil {
+		return usagef("--streamers: %v", err)
+	}
+	f.Streamers = streamers
 	place, path, err := a.places.locate(ctx, from)
 	if err != nil {
 		return err

@@ -11,15 +11,6 @@ import (
 	"hcfs/integration/rig"
 )
 
-// bytesRead is all that a mount has read: from the network, and from its own cache too.
-func bytesRead(t *testing.T, m *rig.Mount) (n int) {
-	counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", m.Server.Pid))
-	rig.Need(t, err == nil, "/proc")
-	_, err = fmt.Sscanf(string(counts), "rchar: %d", &n)
-	rig.Must(t, err)
-	return n
-}
-
 // scans reports whether a new machine has to scan log.gz to give its size and its tail.
 func scans(t *testing.T, l lake, flags ...string) bool {
 	t.Helper()
@@ -28,7 +19,7 @@ func scans(t *testing.T, l lake, flags ...string) bool {
 	defer m.Stop()
 	want := fmt.Sprintf("%d\n%s", len(longLog()), longLog()[len(longLog())-1000:])
 	same(t, "the size and the tail", []byte(h.Shell(m.Dir, "ls -l >/dev/null; stat -c %s log.gz.txt; tail -c 1000 log.gz.txt")), []byte(want))
-	return bytesRead(t, m) > len(longGzip())/4
+	return rig.BytesRead(t, m.Server.Pid) > len(longGzip())/4
 }
 
 func TestOneMachinesScanServesAll(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"testing"
 )
 
 // PeakMiB is the most memory that the server has had.
@@ -37,4 +38,14 @@ func (m *Mount) Descriptors() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// BytesRead is all that a process has read, from files and from the network.
+func BytesRead(t testing.TB, pid int) (n int) {
+	t.Helper()
+	counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", pid))
+	Need(t, err == nil, "/proc")
+	_, err = fmt.Sscanf(string(counts), "rchar: %d", &n)
+	Must(t, err)
+	return n
 }
