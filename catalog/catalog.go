@@ -14,6 +14,7 @@ import (
 	"iter"
 	"log/slog"
 
+	"hcfs/archive"
 	"hcfs/cache"
 	"hcfs/detect"
 	"hcfs/index"
@@ -44,6 +45,7 @@ type Catalog struct {
 	opener   detect.Opener
 	views    share.Pool[Version, *sharedView]
 	listings listingCache
+	archives *archive.Opener
 }
 
 // New returns a Catalog.
@@ -53,6 +55,7 @@ func New(opts Options) *Catalog {
 	c.opener = detect.Opener{Cache: memory, Engine: view.NewEngine(memory, opts.Store, opts.Cores, opts.Log), IgnoreCRC: opts.IgnoreCRC}
 	c.views.MaxIdle, c.views.Weigh = maxIdleWeight, (*sharedView).weigh
 	c.listings.init(memory)
+	c.archives = archive.NewOpener(&c.opener, opts.Store, opts.Log)
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -33,6 +34,7 @@ import (
 type specimen struct {
 	path       string
 	data, text []byte // no data for a table directory
+	member     string // in an archive, what follows its path
 }
 
 // eachSpecimen runs a test on every format's samples, and on wrapped ones.
@@ -50,6 +52,16 @@ func eachSpecimen(t *testing.T, most int, test func(*testing.T, specimen)) {
 		paths = append(paths, rig.Write(t, t.TempDir(), filepath.Base(inner)+".gz", rig.Gzip(data)),
 			rig.Write(t, t.TempDir(), filepath.Base(inner)+".zst", zstdFrame(t, data)))
 	}
+	log := rig.Log(1, 150<<10)
+	plain, packed := rig.Member{Name: "a.log", Data: log}, rig.Member{Name: "a.log.gz", Data: rig.Gzip(log)}
+	members := map[string]string{}
+	for name, data := range map[string][]byte{
+		"member.tar": rig.Tar(t, packed), "member.tar.gz": rig.Gzip(rig.Tar(t, plain)),
+		"member.zip": rig.Zip(t, "deflate", plain), "member-stored.zip": rig.Zip(t, "stored", plain),
+	} {
+		path := rig.Write(t, t.TempDir(), name, data)
+		paths, members[path] = append(paths, path), ".d/a.log"
+	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
@@ -57,9 +69,9 @@ func eachSpecimen(t *testing.T, most int, test func(*testing.T, specimen)) {
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
 				path += "@committed.csv"
 			}
-			text, err := readPath(t, "", path, streamed)
+			text, err := readPath(t, "", path+members[path], streamed)
 			rig.Must(t, err)
-			test(t, specimen{path, data, text})
+			test(t, specimen{path, data, text, members[path]})
 		})
 	}
 }
@@ -129,7 +141,7 @@ func isCleanRefusal(err error) bool {
 
 var (
 	// selfChecked names the samples in which a checksum covers all of the text.
-	selfChecked = regexp.MustCompile(`\.(gz|bgz|bz2|deflate|sz)$|^lzo-(best|filter|empty)|^xz-(blocks|concat|single|filters)|^lz4-(linked|sized|java)|^zst-(long|skippable)|\.(orc|seq|avro)\.zst$`)
+	selfChecked = regexp.MustCompile(`^member|\.(gz|bgz|bz2|deflate|sz)$|^lzo-(best|filter|empty)|^xz-(blocks|concat|single|filters)|^lz4-(linked|sized|java)|^zst-(long|skippable)|\.(orc|seq|avro)\.zst$`)
 
 	// openEnded names those with no end marker, in which a cut between blocks cannot be seen.
 	openEnded = regexp.MustCompile(`\.(seq|rc|avro|snappy|sz|lzo_deflate|lzf|Z)$|^(hadoop-|lz4-legacy|data$|index$|0000)`)
@@ -158,7 +170,7 @@ func TestACutSourceGivesItsGoodStartAndAnError(t *testing.T) {
 		for _, off := range s.offsets(t) {
 			path := rig.Write(t, dir, name, s.data[:off])
 			for _, read := range []way{streamed, mounted} {
-				got, err := readPath(t, "", path, read)
+				got, err := readPath(t, "", path+s.member, read)
 				switch {
 				case err == nil && off < 512 && bytes.Equal(got, s.data[:off]): // half a magic number, or a first literal, is just text
 				case err != nil && !isCleanRefusal(err), !bytes.HasPrefix(s.text, got):
@@ -184,7 +196,10 @@ func TestAFlippedBitGivesTheRightBytesOrAnError(t *testing.T) {
 				dir  string
 				read way
 			}{{bare, streamed}, {bare, mounted}, {guarded, mounted}} {
-				got, err := readPath(t, "", rig.Write(t, c.dir, name, data), c.read)
+				got, err := readPath(t, "", rig.Write(t, c.dir, name, data)+s.member, c.read)
+				if errors.Is(err, fs.ErrNotExist) && filepath.Ext(name) == ".zip" {
+					continue // no checksum covers the names in a zip
+				}
 				checked := c.dir == guarded || selfChecked.MatchString(name)
 				if err != nil && !isCleanRefusal(err) || err == nil && checked && !bytes.Equal(got, s.text) {
 					t.Errorf("bit %d of byte %d, .crc %t: %d bytes that may be wrong, then %v", i%8, off, c.dir == guarded, len(got), err)
@@ -204,14 +219,15 @@ func TestRotAfterIndexingIsNeverServed(t *testing.T) {
 		}
 		path := rig.Write(t, t.TempDir(), name, s.data)
 		disk := &source.Place{FS: timelessFS{local.FS{}}} // rot changes no time
-		_, err := readFrom(t, disk, indexDir, path, func(ctx context.Context, f catalog.File) (text []byte, err error) {
+		_, err := readFrom(t, disk, indexDir, path+s.member, func(ctx context.Context, f catalog.File) (text []byte, err error) {
 			err = catalog.StreamRange(ctx, f, 0, 1<<60, appendTo(&text))
 			return text, err
 		})
 		rig.Must(t, err)
 		rig.Must(t, os.WriteFile(path, rig.Flip(s.data, len(s.data)/2, 3), 0))
-		got, err := readFrom(t, disk, indexDir, path, mounted)
-		if !bytes.HasPrefix(s.text, got) || len(got) < len(s.text) && !errors.Is(err, view.ErrMismatch) {
+		got, err := readFrom(t, disk, indexDir, path+s.member, mounted)
+		caught := errors.Is(err, view.ErrMismatch) || s.member != "" && isCleanRefusal(err)
+		if !bytes.HasPrefix(s.text, got) || len(got) < len(s.text) && !caught {
 			t.Errorf("%d bytes that may be wrong, then %v", len(got), err)
 		}
 	})

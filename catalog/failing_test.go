@@ -118,16 +118,17 @@ func TestAFailedReadSurfacesAndIsForgotten(t *testing.T) {
 		if ext := filepath.Ext(s.path); (ext == ".orc" || ext == ".parquet") && len(s.text) > 8<<10 && !rig.Long() {
 			t.Skip("each column's every stream is a call, so this is left to HCFS_LONG=1")
 		}
+		path := s.path + s.member
 		right := func(got []byte, err error) bool { return err == nil && bytes.Equal(got, s.text) }
-		failEachCall(t, "", s.path, false, streamed, right)
-		failEachCall(t, "", s.path, true, mounted, right)
+		failEachCall(t, "", path, false, streamed, right)
+		failEachCall(t, "", path, true, mounted, right)
 		if rig.Long() {
-			failEachCall(t, "", s.path, false, mounted, right)
+			failEachCall(t, "", path, false, mounted, right)
 		}
 		indexDir := t.TempDir()
-		_, err := readPath(t, indexDir, s.path, mounted)
+		_, err := readPath(t, indexDir, path, mounted)
 		rig.Must(t, err)
-		failEachCall(t, indexDir, s.path, false, mounted, right)
+		failEachCall(t, indexDir, path, false, mounted, right)
 	})
 }
 

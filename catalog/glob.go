@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,55 +10,87 @@ import (
 	"slices"
 	"strings"
 
+	"hcfs/archive"
 	"hcfs/names"
 	"hcfs/source"
 )
 
 // Glob returns the paths that match a pattern of Hadoop's, in order: * ? [a-z] [^a] [!a] {a,b}
-// and \ to escape. As there, sidecar files never match.
-func Glob(ctx context.Context, place *source.Place, pattern string) (paths []string, err error) {
+// and \ to escape. As there, sidecar files never match. The folder of an archive matches only
+// a name that ends in ".d". With source.ErrIncomplete, Glob returns the paths that it has found.
+func (c *Catalog) Glob(ctx context.Context, place *source.Place, pattern string) (paths []string, incomplete error) {
 	for alternative := range expandBraces(pattern) {
 		found := []string{"/"}
 		for name := range strings.SplitSeq(strings.Trim(alternative, "/"), "/") {
-			if found, err = globName(ctx, place, found, strings.ReplaceAll(name, "[!", "[^")); err != nil {
-				return nil, err
+			dirs := found
+			found = nil
+			for _, dir := range dirs {
+				matches, err := c.globName(ctx, place, dir, strings.ReplaceAll(name, "[!", "[^"))
+				if source.UnlessIncomplete(err) != nil {
+					return nil, err
+				}
+				incomplete = cmp.Or(incomplete, err)
+				for _, match := range matches {
+					found = append(found, path.Join(dir, match))
+				}
 			}
 		}
 		paths = append(paths, found...)
 	}
 	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	return slices.Compact(paths), incomplete
 }
 
-func globName(ctx context.Context, place *source.Place, dirs []string, pattern string) (found []string, err error) {
-	for _, dir := range dirs {
-		info, err := place.FS.Stat(ctx, dir)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode.IsDir() {
-			continue
-		} else if err != nil {
-			return nil, err
+// globName returns the names in dir that match.
+func (c *Catalog) globName(ctx context.Context, place *source.Place, dir, pattern string) (found []string, err error) {
+	place, dir, err = c.Enter(ctx, place, dir)
+	if err != nil {
+		return nil, err
+	}
+	info, err := place.FS.Stat(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode.IsDir() {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if !strings.ContainsAny(pattern, `*?[\`) {
+		return c.globLiteral(ctx, place, dir, pattern)
+	}
+	entries, incomplete := place.FS.List(ctx, dir)
+	if err := source.UnlessIncomplete(incomplete); err != nil {
+		return nil, err
+	}
+	for _, n := range names.List(entries) {
+		candidates := []string{n.Source.Name}
+		if strings.HasSuffix(pattern, archive.Suffix) && archive.Named(n.Source.Name, n.Source.Type) {
+			candidates = append(candidates, n.Source.Name+archive.Suffix, n.Name+archive.Suffix)
 		}
-		if !strings.ContainsAny(pattern, `*?[\`) {
-			if _, err := place.FS.Stat(ctx, path.Join(dir, pattern)); !errors.Is(err, fs.ErrNotExist) {
-				found = append(found, path.Join(dir, pattern))
-			}
-			continue
-		}
-		entries, err := place.FS.List(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, n := range names.List(entries) {
-			ok, err := path.Match(pattern, n.Source.Name)
+		for _, name := range candidates {
+			ok, err := path.Match(pattern, name)
 			if err != nil {
 				return nil, err
 			}
 			if ok {
-				found = append(found, path.Join(dir, n.Source.Name))
+				found = append(found, name)
+				break
 			}
 		}
 	}
-	return found, nil
+	return found, incomplete
+}
+
+func (c *Catalog) globLiteral(ctx context.Context, place *source.Place, dir, name string) ([]string, error) {
+	inner, at, err := c.Enter(ctx, place, path.Join(dir, name))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := inner.FS.Stat(ctx, at); !errors.Is(err, fs.ErrNotExist) {
+		return []string{name}, nil
+	}
+	if members, ok := place.FS.(*archive.FS); ok {
+		return nil, members.Incomplete(ctx)
+	}
+	return nil, nil
 }
 
 // expandBraces comes first because an alternative may hold a slash.

@@ -65,7 +65,7 @@ func (g guest) mayRead(ctx context.Context, e *Entry, s *dataset.Snapshot) error
 // Access reports whether who may read e, or search it.
 func (t *Tree) Access(ctx context.Context, who *source.User, e *Entry, read, search bool) error {
 	at := e.origin.Path
-	g := t.guestAt(who, at)
+	g := t.at(e).guestAt(who, at)
 	switch {
 	case e.Info.Mode.IsDir():
 		info, err := t.Refresh(ctx, e)

@@ -26,6 +26,8 @@ type listing struct {
 	at    time.Time
 	cost  time.Duration
 	links bool // whose targets can change without the directory showing it
+
+	incomplete error // why names may be missing
 }
 
 func (l *listing) Size() int { return l.size }
@@ -88,7 +90,7 @@ func (t *Tree) listing(ctx context.Context, g guest, dir string) ([]names.Listed
 	if err != nil {
 		return nil, err
 	}
-	return l.names, nil
+	return l.names, l.incomplete
 }
 
 func (t *Tree) current(ctx context.Context, dir string, l *listing) bool {
@@ -109,6 +111,10 @@ func (t *Tree) current(ctx context.Context, dir string, l *listing) bool {
 	return err == nil && now.SameBytes(l.dir) && age < life
 }
 
+func (t *Tree) named(entries []source.Entry) []names.Listed {
+	return names.ListAs(entries, cmp.Or(t.TableForm, detect.CSV))
+}
+
 // list reads a directory, and follows its links in follower.
 func (t *Tree) list(ctx context.Context, follower source.FS, dir string) (l *listing, err error) {
 	l = new(listing)
@@ -120,7 +126,8 @@ func (t *Tree) list(ctx context.Context, follower source.FS, dir string) (l *lis
 	}
 	entries := []source.Entry{{Name: t.only}}
 	if t.only == "" {
-		if entries, err = t.FS.List(ctx, dir); err != nil {
+		entries, l.incomplete = t.FS.List(ctx, dir)
+		if err := source.UnlessIncomplete(l.incomplete); err != nil {
 			return nil, err
 		}
 	}
@@ -138,7 +145,7 @@ func (t *Tree) list(ctx context.Context, follower source.FS, dir string) (l *lis
 			l.size += int(unsafe.Sizeof(*e.Info)) + len(e.Info.ID)
 		}
 	}
-	l.names = names.ListAs(entries, cmp.Or(t.TableForm, detect.CSV))
+	l.names = t.named(entries)
 	if t.only != "" {
 		l.names[0].HasCRC = true // the directory was not read, so it may be there
 	}

@@ -17,6 +17,10 @@ import (
 // Resolve opens the view that a path on a command line stands for: a source, in
 // the given form, or any name that a mount answers to. A name's own options come before q's.
 func (c *Catalog) Resolve(ctx context.Context, place *source.Place, at string, form detect.Form, q table.Query) (File, error) {
+	place, at, err := c.Enter(ctx, place, at)
+	if err != nil {
+		return nil, err
+	}
 	var e *Entry
 	info, err := place.FS.Stat(ctx, at)
 	if err == nil {
@@ -56,21 +60,22 @@ func (c *Catalog) OpenPipe(ctx context.Context, r io.Reader, name string, form d
 // It does not follow links to directories, and goes on after an error.
 func (c *Catalog) Walk(ctx context.Context, place *source.Place, dir string) iter.Seq2[*Entry, error] {
 	t := &Tree{Catalog: c, Place: place}
-	return func(yield func(*Entry, error) bool) { t.walk(ctx, dir, yield) }
+	return func(yield func(*Entry, error) bool) { t.walk(ctx, dir, dir, yield) }
 }
 
-func (t *Tree) walk(ctx context.Context, dir string, yield func(*Entry, error) bool) bool {
+func (t *Tree) walk(ctx context.Context, top, dir string, yield func(*Entry, error) bool) bool {
 	l, err := t.list(ctx, t.FS, dir)
 	if err != nil {
 		return yield(nil, err)
 	}
 	for _, n := range l.names {
 		switch {
-		case n.Source.Type.IsDir() && !t.walk(ctx, path.Join(dir, n.Source.Name), yield):
+		case n.Source.Type.IsDir() && !t.walk(ctx, top, path.Join(dir, n.Source.Name), yield):
 			return false
 		case n.Source.Type.IsRegular() && !yield(t.listed(ctx, ownerOf(t.Place), dir, n)):
 			return false
 		}
 	}
-	return true
+	// Every directory of a damaged archive has the same error.
+	return l.incomplete == nil || dir != top || yield(nil, l.incomplete)
 }

@@ -40,7 +40,14 @@ func (f *plainFile) Size(ctx context.Context) (size int64, damage, err error) {
 	return f.Info().Size, nil, err
 }
 
-func (f *plainFile) Index(context.Context) (int64, error) { return f.Info().Size, nil }
+// Index has work only for a large member of a zip, whose seek points are found on the way to its last byte.
+func (f *plainFile) Index(ctx context.Context) (int64, error) {
+	size := f.Info().Size
+	if !f.entry.InArchive() || size == 0 {
+		return size, nil
+	}
+	return size, StreamRange(ctx, f, size-1, 1, func([][]byte) error { return nil })
+}
 
 func (f *plainFile) Describe(ctx context.Context) (format.Report, error) {
 	return f.source.Describe(ctx)
@@ -50,9 +57,9 @@ func (f *plainFile) Stream(ctx context.Context, write Sink) error {
 	return f.engine.Stream(ctx, f.parts(), write)
 }
 
-// Verify reads nothing unless there is a .crc file to check against.
+// Verify reads nothing unless there is a .crc file or an archive to check against.
 func (f *plainFile) Verify(ctx context.Context) (int64, error) {
-	if !f.bytes.HasCRC() {
+	if !f.bytes.HasCRC() && !f.entry.InArchive() {
 		return f.Info().Size, nil
 	}
 	return f.engine.Check(ctx, f.parts())

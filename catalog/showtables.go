@@ -30,15 +30,15 @@ func (t *Tree) withTables(ctx context.Context, g guest, dir string) ([]names.Lis
 	if err != nil {
 		return nil, err
 	}
-	return l.names, nil
+	return l.names, l.incomplete
 }
 
 func (t *Tree) listTables(ctx context.Context, g guest, dir string) (*listing, error) {
 	usual, err := t.listing(ctx, g, dir)
-	if err != nil {
+	if source.UnlessIncomplete(err) != nil {
 		return nil, err
 	}
-	l := &listing{names: slices.Clone(usual)}
+	l := &listing{names: slices.Clone(usual), incomplete: err}
 	var group errgroup.Group
 	group.SetLimit(directoriesAtOnce)
 	for i, n := range usual {

@@ -27,6 +27,7 @@ type Tree struct {
 // Show chooses what a Tree lists. It is set before the Tree is used.
 type Show struct {
 	Tables    bool        // a table's directory is listed as its one file
+	Archives  bool        // an archive is listed as its folder
 	TableForm detect.Form // of tables under their listed names; Default is CSV
 }
 
@@ -46,22 +47,32 @@ func (c *Catalog) Tree(ctx context.Context, place *source.Place, at string) (*Tr
 }
 
 // List returns a directory's names in byte order. The caller must not change them.
+// With source.ErrIncomplete it returns those that it has.
 func (t *Tree) List(ctx context.Context, who *source.User, dir *Entry) ([]names.Listed, error) {
 	if who != nil {
 		if err := t.Access(ctx, who, dir, true, false); err != nil {
 			return nil, err
 		}
 	}
-	g := t.guestAt(who, dir.origin.Path)
+	t = t.at(dir)
+	g, list := t.guestAt(who, dir.origin.Path), t.listing
 	if t.Tables {
-		return t.withTables(ctx, g, dir.origin.Path)
+		list = t.withTables
 	}
-	return t.listing(ctx, g, dir.origin.Path)
+	listing, err := list(ctx, g, dir.origin.Path)
+	if t.Archives {
+		listing = t.withFolders(ctx, g, dir.origin.Path, listing)
+	}
+	return listing, err
 }
 
 // Inode returns the Inode of the Entry that a listed name would give. For most names that takes no call of the store.
 func (t *Tree) Inode(ctx context.Context, who *source.User, dir *Entry, n names.Listed) uint64 {
+	t = t.at(dir)
 	from := detect.Origin{Place: t.Place, Path: path.Join(dir.origin.Path, n.Source.Name), Policy: names.Policy(n.Source.Name)}
+	if n.Folder {
+		return t.folderInode(from.Path)
+	}
 	if n.Whole != detect.Default {
 		from.Policy, from.Info.Mode = detect.IfAble, fs.ModeDir
 		return inodeOf((&Entry{origin: from, form: n.Whole}).identity())
@@ -78,6 +89,7 @@ func (t *Tree) Inode(ctx context.Context, who *source.User, dir *Entry, n names.
 
 // Following returns up to n names of views that come after name in a listing.
 func (t *Tree) Following(ctx context.Context, who *source.User, dir *Entry, name string, n int) (following []string) {
+	t = t.at(dir)
 	listing, _ := t.listing(ctx, t.guestAt(who, dir.origin.Path), dir.origin.Path) // if it fails, nothing follows
 	if i, ok := names.Find(listing, name); ok {
 		for _, next := range listing[i+1 : min(i+1+n, len(listing))] {
@@ -94,7 +106,7 @@ func (t *Tree) Refresh(ctx context.Context, e *Entry) (source.Info, error) {
 	if !e.Info.Mode.IsDir() {
 		return e.Info, nil
 	}
-	info, err := t.FS.Stat(ctx, e.origin.Path)
+	info, err := e.origin.Place.FS.Stat(ctx, e.origin.Path)
 	if err == nil && !info.Mode.IsDir() {
 		err = source.ErrStale
 	}
@@ -103,7 +115,7 @@ func (t *Tree) Refresh(ctx context.Context, e *Entry) (source.Info, error) {
 
 // Open is Catalog.Open with who's rights.
 func (t *Tree) Open(ctx context.Context, who *source.User, e *Entry) (File, error) {
-	return t.open(ctx, t.guestAt(who, e.origin.Path), e)
+	return t.open(ctx, t.at(e).guestAt(who, e.origin.Path), e)
 }
 
 // Lookup finds a listed name, or else a long one. denied says that who may see
@@ -114,6 +126,7 @@ func (t *Tree) Lookup(ctx context.Context, who *source.User, dir *Entry, name st
 			return nil, false, err
 		}
 	}
+	t = t.at(dir)
 	g := t.guestAt(who, dir.origin.Path)
 	e, err = t.find(ctx, g, dir.origin.Path, name)
 	if err != nil || !e.Info.Mode.IsRegular() && !e.IsTable() {
@@ -136,6 +149,9 @@ func (t *Tree) Lookup(ctx context.Context, who *source.User, dir *Entry, name st
 }
 
 func (t *Tree) find(ctx context.Context, g guest, dir, name string) (*Entry, error) {
+	if n, ok := t.findMember(ctx, dir, name); ok {
+		return t.listed(ctx, g, dir, n)
+	}
 	listing, err := t.listing(ctx, g, dir)
 	if errors.Is(err, fs.ErrPermission) {
 		// A directory may be searched without being read. Its real names still work.
@@ -144,13 +160,21 @@ func (t *Tree) find(ctx context.Context, g guest, dir, name string) (*Entry, err
 			listing = []names.Listed{{Name: name, Source: source.Entry{Name: name}, HasCRC: true}}
 		}
 	}
-	if err != nil {
+	if source.UnlessIncomplete(err) != nil {
 		return nil, err
 	}
+	incomplete := err
 	if i, ok := names.Find(listing, name); ok {
 		return t.listed(ctx, g, dir, listing[i])
 	}
-	return t.unlisted(ctx, g, dir, name)
+	e, err := t.folderEntry(ctx, g, dir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		e, err = t.unlisted(ctx, g, dir, name)
+	}
+	if errors.Is(err, fs.ErrNotExist) && incomplete != nil {
+		err = incomplete // the name may be among those that are lost
+	}
+	return e, err
 }
 
 func (t *Tree) listed(ctx context.Context, g guest, dir string, n names.Listed) (_ *Entry, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"hcfs/names"
+	"hcfs/source"
 )
 
 // An openDir is one listing, so that its offsets hold while the directory changes.
@@ -15,6 +16,8 @@ type openDir struct {
 	mu    sync.Mutex
 	names []names.Listed
 	begun bool
+
+	incomplete error // given after the last name, so that a damaged archive never looks whole
 }
 
 func (s *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
@@ -22,10 +25,10 @@ func (s *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.
 	r := s.request(cancel, &in.InHeader, n)
 	defer r.end()
 	listing, err := s.tree.List(r, r.user(), n.entry)
-	if err != nil {
+	if source.UnlessIncomplete(err) != nil {
 		return s.errno(n, err)
 	}
-	out.Fh = s.dirs.add(&openDir{names: listing})
+	out.Fh = s.dirs.add(&openDir{names: listing, incomplete: err})
 	return fuse.OK
 }
 
@@ -37,8 +40,8 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 	defer r.end()
 	who := r.user()
 	if in.Offset == 0 && d.begun { // rewinddir
-		var err error
-		if d.names, err = s.tree.List(r, who, n.entry); err != nil {
+		d.names, d.incomplete = s.tree.List(r, who, n.entry)
+		if err := source.UnlessIncomplete(d.incomplete); err != nil {
 			return s.errno(n, err)
 		}
 	}
@@ -46,6 +49,9 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 	dots := []fuse.DirEntry{
 		{Name: ".", Mode: syscall.S_IFDIR, Ino: n.entry.Inode},
 		{Name: "..", Mode: syscall.S_IFDIR, Ino: cmp.Or(n.parent, n).entry.Inode},
+	}
+	if in.Offset >= uint64(len(dots)+len(d.names)) {
+		return s.errno(n, d.incomplete)
 	}
 	for i := in.Offset; i < uint64(len(dots)+len(d.names)); i++ {
 		var entry fuse.DirEntry

@@ -51,7 +51,7 @@ func (s *fileSystem) sizeAtBirth(r *request, at childName, e *catalog.Entry, den
 	case denied:
 		return guessedSize(e.Info.Size), nil
 	case e.Plain():
-		return growingSize(e.Info.Size), nil
+		return plainSize(e, e.Info.Size), nil
 	}
 	if good, known, damage := s.tree.Known(e); known {
 		s.sweepOn(r, at, e, false)
@@ -69,6 +69,14 @@ func (s *fileSystem) sizeAtBirth(r *request, at childName, e *catalog.Entry, den
 	return z, err
 }
 
+// plainSize lets the kernel keep the name and the pages of a plain file that cannot grow.
+func plainSize(e *catalog.Entry, bytes int64) size {
+	if e.InArchive() {
+		return exactSize(bytes, nil)
+	}
+	return growingSize(bytes)
+}
+
 // peek opens e if that may show it to be plain, as a log named syslog is, or to have a stored index.
 func (s *fileSystem) peek(r *request, at childName, e *catalog.Entry) (size, error) {
 	// Where direct I/O rules out a shared mmap, it is worth avoiding for any file.
@@ -83,7 +91,7 @@ func (s *fileSystem) peek(r *request, at childName, e *catalog.Entry) (size, err
 	}
 	defer f.Close()
 	if f.Plain() {
-		return growingSize(f.Info().Size), nil
+		return plainSize(e, f.Info().Size), nil
 	}
 	if !findIndex || f.Entry().Version != e.Version || !f.Indexed(r) {
 		return size{}, nil

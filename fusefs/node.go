@@ -106,7 +106,7 @@ func (n *node) fits(f catalog.File) bool {
 	sameVersion := f.Entry().Version == n.version
 	switch n.size.state {
 	case exact:
-		return sameVersion && !f.Plain()
+		return sameVersion && (!f.Plain() || n.entry.InArchive())
 	case growing:
 		return f.Plain() && f.Info().Size >= n.size.bytes
 	case measured:

@@ -6,6 +6,7 @@
 package iofs
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -17,6 +18,7 @@ import (
 
 	"hcfs/catalog"
 	"hcfs/index"
+	"hcfs/source"
 	"hcfs/source/local"
 )
 
@@ -100,6 +102,8 @@ type dir struct {
 	entry *catalog.Entry
 	info  fileInfo
 	rest  []fs.DirEntry // nil until it is listed
+
+	incomplete error // comes after the last entry
 }
 
 func (d *dir) Stat() (fs.FileInfo, error) { return d.info, nil }
@@ -112,23 +116,28 @@ func (d *dir) Read([]byte) (int, error) {
 func (d *dir) ReadDir(n int) ([]fs.DirEntry, error) {
 	if d.rest == nil {
 		listing, err := d.fsys.tree.List(d.fsys.ctx, nil, d.entry)
-		if err != nil {
+		if source.UnlessIncomplete(err) != nil {
 			return nil, err
 		}
+		d.incomplete = err
 		d.rest = make([]fs.DirEntry, len(listing))
 		for i, line := range listing {
 			d.rest[i] = dirEntry{d.fsys, path.Join(d.name, line.Name), line.Source.Type}
 		}
 	}
 	if n > 0 && len(d.rest) == 0 {
-		return nil, io.EOF
+		return nil, cmp.Or(d.incomplete, io.EOF)
+	}
+	var err error
+	if n <= 0 {
+		err = d.incomplete
 	}
 	if n <= 0 || n > len(d.rest) {
 		n = len(d.rest)
 	}
 	entries := d.rest[:n:n]
 	d.rest = d.rest[n:]
-	return entries, nil
+	return entries, err
 }
 
 type dirEntry struct {

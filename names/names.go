@@ -26,6 +26,8 @@ type Listed struct {
 
 	// Whole, if not Default, says that the source is a table's directory, listed as one file of this form.
 	Whole detect.Form
+
+	Folder bool // the source is an archive, listed as its folder
 }
 
 // List names a directory's entries. Both are in byte order.
@@ -109,6 +111,12 @@ func Policy(name string) detect.Policy {
 		return detect.IfKnown
 	}
 	return detect.Never
+}
+
+// MayBeSidecar reports whether a name is left out of a listing if the file that it would belong to is there.
+func MayBeSidecar(name string) bool {
+	_, ok := sidecarOf(name)
+	return ok
 }
 
 // sidecarOf returns the file that a .crc or .lzo.index would belong to.

@@ -71,6 +71,7 @@ func (a *app) start(cmd *cobra.Command) error {
 		Store: store, CacheSize: int64(a.cacheSize), Cores: cores, IgnoreCRC: a.ignoreCRC,
 		Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	})
+	a.places.catalog = a.catalog
 	return nil
 }
 

@@ -95,6 +95,10 @@ func (b *batch) addListed(ctx context.Context, add func(batchItem)) error {
 }
 
 func (b *batch) add(ctx context.Context, place *source.Place, path string, listed bool, add func(batchItem)) {
+	outer := place
+	if inner, at, err := b.catalog.Enter(ctx, place, path); err == nil { // or else Resolve meets the error
+		place, path = inner, at
+	}
 	info, err := place.FS.Stat(ctx, path)
 	if err != nil || !info.Mode.IsDir() {
 		add(batchItem{place.Prefix + path, info.Size, listed, func() (catalog.File, error) {
@@ -102,7 +106,7 @@ func (b *batch) add(ctx context.Context, place *source.Place, path string, liste
 		}})
 		return
 	}
-	if b.skip != "" && !place.Remote {
+	if b.skip != "" && !place.Remote && place == outer {
 		place.FS = local.FS{Root: path, Hidden: b.skip}
 	}
 	for e, err := range b.catalog.Walk(ctx, place, path) {

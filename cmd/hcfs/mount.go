@@ -76,6 +76,11 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, show catalog.Show, from, p
 	if err != nil {
 		return err
 	}
+	outer, outerPath := place, path
+	place, path, err = a.catalog.Enter(ctx, place, path)
+	if err != nil {
+		return err
+	}
 	info, err := place.FS.Stat(ctx, path)
 	if err != nil {
 		return err
@@ -83,10 +88,15 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, show catalog.Show, from, p
 	if point, err = fusefs.Prepare(point); err != nil {
 		return err
 	}
-	if !place.Remote {
-		if path, err = fence(place, path, info, point, f.AllowOther); err != nil {
-			return err
-		}
+	switch {
+	case place.Remote:
+	case place == outer:
+		path, err = fence(place, path, info, point, f.AllowOther)
+	case source.Within(local.WithoutLinks(outerPath), point): // an archive needs no other fence
+		err = errHidesSource
+	}
+	if err != nil {
+		return err
 	}
 	if source.Within(local.WithoutLinks(a.catalog.Store.Local+"/."), point) {
 		return usagef("the index directory cannot be inside the mount point")
@@ -109,6 +119,8 @@ func (a *app) mount(cmd *cobra.Command, f mountFlags, show catalog.Show, from, p
 	return m.Wait(ctx)
 }
 
+var errHidesSource = usageError{errors.New("the mount would hide its own source; choose a mount point beside it, or below it")}
+
 // fence keeps the server out of its own mount, and under --allow-other inside its source.
 func fence(place *source.Place, path string, info source.Info, point string, confined bool) (string, error) {
 	root := local.WithoutLinks(path)
@@ -120,7 +132,7 @@ func fence(place *source.Place, path string, info source.Info, point string, con
 		path = root
 	}
 	if source.Within(root, point) {
-		return "", usageError{errors.New("the mount would hide its own source; choose a mount point beside it, or below it")}
+		return "", errHidesSource
 	}
 	place.FS = local.FS{Root: root, Confined: confined, Hidden: point}
 	return path, nil

@@ -17,13 +17,20 @@ import (
 )
 
 // places turns the paths and URIs of a command line into stores.
-type places struct{ remotes }
+type places struct {
+	remotes
+	catalog *catalog.Catalog // for paths that lead into archives
+}
 
 // standardInput is the place of the argument "-".
 var standardInput = source.PipePlace(os.Stdin)
 
 // locate returns a store and an absolute path in it. As in Hadoop, a URI's path is not percent-decoded.
 func (p *places) locate(_ context.Context, arg string) (*source.Place, string, error) {
+	arg, err := fromHar(arg)
+	if err != nil {
+		return nil, "", err
+	}
 	scheme, rest, isURI := strings.Cut(arg, ":/")
 	host, at, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
 	_, isRemote := schemes[strings.ToLower(scheme)]
@@ -36,9 +43,9 @@ func (p *places) locate(_ context.Context, arg string) (*source.Place, string, e
 	case strings.EqualFold(scheme, "file") && (host == "" || host == "localhost"):
 		arg = "/" + at
 	case strings.HasPrefix(rest, "/") && !strings.Contains(scheme, "/"):
-		return nil, "", usagef("%s: hcfs reads local paths, and file://, hdfs://, s3:// and s3a:// URIs", redacted(arg))
+		return nil, "", usagef("%s: hcfs reads local paths, and file://, hdfs://, har://, s3:// and s3a:// URIs", redacted(arg))
 	}
-	at, err := absolute(arg)
+	at, err = absolute(arg)
 	return local.Place(), at, err
 }
 
@@ -98,20 +105,28 @@ func (p *places) expand(ctx context.Context, arg string) (*source.Place, []strin
 		return nil, nil, err
 	}
 	if strings.ContainsAny(arg, `*?[{\`) {
-		if _, err := place.FS.Stat(ctx, path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
+		if p.isMissing(ctx, place, path) {
 			pattern := path
 			if !place.Remote {
 				pattern = escapeWorkingDir(path, arg)
 			}
-			paths, err := catalog.Glob(ctx, place, pattern)
+			paths, err := p.catalog.Glob(ctx, place, pattern)
 			if err != nil && !errors.Is(err, pathpkg.ErrBadPattern) {
-				return nil, nil, fmt.Errorf("%s: %w", arg, err)
+				return place, paths, fmt.Errorf("%s: %w", arg, err)
 			} else if len(paths) > 0 {
 				return place, paths, nil
 			}
 		}
 	}
 	return place, []string{path}, nil
+}
+
+func (p *places) isMissing(ctx context.Context, place *source.Place, path string) bool {
+	place, path, err := p.catalog.Enter(ctx, place, path)
+	if err == nil {
+		_, err = place.FS.Stat(ctx, path)
+	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG)
 }
 
 // escapeWorkingDir keeps the part of a path that the user did not type from being taken as a pattern.

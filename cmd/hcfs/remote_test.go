@@ -7,7 +7,7 @@ import (
 )
 
 func TestLocatingURIs(t *testing.T) {
-	p := &places{remotes{timeout: time.Second}}
+	p := &places{remotes: remotes{timeout: time.Second}}
 	for uri, want := range map[string]string{
 		"s3://b":                      "s3://b /",
 		"S3A://b//a%20b/../c d/":      "s3a://b /c d",

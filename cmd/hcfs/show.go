@@ -14,7 +14,7 @@ type listingFlags struct {
 }
 
 func (f *listingFlags) add(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&f.show, "show", nil, "list these `kinds` another way: tables, each directory as its one file")
+	flags.StringSliceVar(&f.show, "show", nil, "list these `kinds` another way: tables, each directory as its one file; archives, each as its folder")
 	flags.StringVar(&f.format, "format", "csv", "the `form` that tables are listed in: csv, tsv or jsonl")
 }
 
@@ -23,8 +23,10 @@ func (f *listingFlags) parse() (show catalog.Show, err error) {
 		switch kind {
 		case "tables":
 			show.Tables = true
+		case "archives":
+			show.Archives = true
 		default:
-			return show, usagef("--show takes tables, not %q", kind)
+			return show, usagef("--show takes tables or archives, not %q", kind)
 		}
 	}
 	switch f.format {
