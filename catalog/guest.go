@@ -62,6 +62,21 @@ func (g guest) mayRead(ctx context.Context, e *Entry, s *dataset.Snapshot) error
 	return nil
 }
 
+// limitWhole keeps g from learning the columns of partitions that the query rules out and g may not read.
+func (g guest) limitWhole(e *Entry, s *dataset.Snapshot) {
+	list := s.Whole
+	if list == nil {
+		return
+	}
+	s.Whole = func(ctx context.Context) (*dataset.Snapshot, error) {
+		whole, err := list(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return whole, g.mayRead(ctx, e, whole)
+	}
+}
+
 // Access reports whether who may read e, or search it.
 func (t *Tree) Access(ctx context.Context, who *source.User, e *Entry, read, search bool) error {
 	at := e.origin.Path

@@ -36,6 +36,7 @@ func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, e
 	if err := guest.mayRead(ctx, e, snapshot); err != nil {
 		return nil, err
 	}
+	guest.limitWhole(e, snapshot)
 	f, err := c.share(ctx, e, func(retract func()) (content, view.Parts, error) {
 		t := &wholeTable{pinned: snapshot, refusal: refusal}
 		parts, err := t.join(ctx, c, e, retract)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"hcfs/detect"
 	"hcfs/names"
@@ -36,12 +35,10 @@ func (j *Join) chooseForm(ctx context.Context) error {
 	case j.query.Columns != nil || j.query.Excel || j.query.Binary != table.AsBase64:
 		return fmt.Errorf("%w: its parts are text, which has no columns", table.ErrQuery)
 	}
-	for _, c := range j.query.Where {
-		if !containsFold(j.snapshot.Keys, c.Column) {
-			return fmt.Errorf("%w: %q is not a partition key, and its parts are text", table.ErrQuery, c.Column)
-		}
+	if column, found := j.query.TestedBesides(j.snapshot.Keys); found {
+		return fmt.Errorf("%w: %q is not a partition key, and its parts are text", table.ErrQuery, column)
 	}
-	return nil
+	return table.NewHeader(j.snapshot.Keys).RefuseAmbiguous(j.query.Where)
 }
 
 // areTables refuses the mixtures of tables and text that names show. The others are found when their part is opened.
@@ -74,34 +71,22 @@ func (j *Join) areTables(ctx context.Context, parts []Part) (bool, error) {
 // prune picks the parts that the query can match, without opening any.
 func (j *Join) prune() {
 	j.parts = j.snapshot.Parts
-	if len(j.query.Where) > 0 {
-		j.parts = slices.DeleteFunc(slices.Clone(j.parts), j.rulesOut)
+	if len(j.query.Where) == 0 {
+		return
 	}
-}
-
-func (j *Join) rulesOut(p Part) bool {
-	if !j.query.Admits(p.Partition) {
-		return true
-	}
-	for _, c := range j.query.Where {
-		// Text outside the partitions has NULL for each key, which never matches.
-		if !j.form.Tabular() && !containsFold(table.ConstantNames(p.Partition), c.Column) {
-			return true
-		}
-		for _, column := range p.Stats {
-			if column.Name != c.Column {
-				continue
+	schema := table.NewHeader(table.FieldNames(j.snapshot.Schema))
+	j.parts = slices.DeleteFunc(slices.Clone(j.parts), func(p Part) bool {
+		return !j.query.MayHold(p.Partition, func(name string) (*table.Type, table.Stats) {
+			if !j.form.Tabular() {
+				return &table.Type{Kind: table.Null}, table.Stats{} // text outside the partitions has NULL for each key
 			}
-			// A value of the wrong type is left for the plan to refuse.
-			predicate, err := table.NewPredicate(j.query.Binary.Retype([]table.Field{column.Field}), 0, c.Op, c.Value)
-			if err == nil && !predicate.MayMatch(column.Stats) {
-				return true
+			if column, path := schema.Locate(name); column >= 0 && path == nil {
+				name = schema.Names()[column] // in the letter case that Stats has
 			}
-		}
-	}
-	return false
-}
-
-func containsFold(keys []string, name string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, name) })
+			if at := slices.IndexFunc(p.Stats, func(s ColumnStats) bool { return s.Name == name }); at >= 0 {
+				return p.Stats[at].Type, p.Stats[at].Stats
+			}
+			return nil, table.Stats{}
+		})
+	})
 }

@@ -3,7 +3,6 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"hcfs/detect"
 	"hcfs/format"
@@ -87,7 +86,7 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 		if err != nil {
 			return nil, err
 		}
-		dec, err := plan.Rows(t, p.Partition)
+		dec, err := plan.Rows(t, plan.Constants(p.Partition, p.URI))
 		return p.Files[0].Restrict(dec), err
 	}
 	var decoder share.Once[format.Decoder[[]byte]]
@@ -106,9 +105,8 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 }
 
 func (j *Join) keyOf(ctx context.Context, p *Part, rows Rows, plan *table.Plan) (index.Key, error) {
-	label := "rows " + plan.Key(p.Partition...)
-	keys := table.ConstantNames(p.Partition)
-	if !slices.ContainsFunc(j.query.Where, func(c table.Condition) bool { return !containsFold(keys, c.Column) }) {
+	label := "rows " + plan.Key(plan.Constants(p.Partition, p.URI)...)
+	if _, filtered := j.query.TestedBesides(table.ConstantNames(p.Partition)); !filtered {
 		return rows.Key(ctx, label)
 	}
 	t, err := rows.Table(ctx)
@@ -142,16 +140,6 @@ func (j *Join) openText(ctx context.Context, p *Part) (view.Source, error) {
 	return f.Source(ctx, j.form, f.Close), nil
 }
 
-func (j *Join) makePlan(ctx context.Context) (*table.Plan, error) {
-	return j.plan.Get(ctx, func() (*table.Plan, error) {
-		header, err := j.header(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return table.NewPlan(header, j.query, j.form.Format())
-	})
-}
-
 // Check tries the query on the header and the first part, so that a mistake shows before any text does.
 func (j *Join) Check(ctx context.Context) error {
 	if !j.form.Tabular() || j.query.Columns == nil && j.query.Where == nil {
@@ -163,7 +151,7 @@ func (j *Join) Check(ctx context.Context) error {
 	}
 	first := &j.parts[0]
 	return format.UnlessDamage(j.opener.withTable(ctx, first, func(t table.Table) error {
-		_, err := plan.Rows(t, first.Partition)
+		_, err := plan.Rows(t, plan.Constants(first.Partition, first.URI))
 		return err
 	}))
 }

@@ -32,6 +32,10 @@ type Snapshot struct {
 
 	// Sample is set if partitions were ruled out and no part is left. It gives the header and no rows.
 	Sample *Part
+
+	// Whole lists the table with no partition ruled out. It is nil if none was, and is called
+	// only when a query names a column that Parts lack.
+	Whole func(context.Context) (*Snapshot, error)
 }
 
 // A Part is rows that are read and indexed together: one file, or a file and its deletes.

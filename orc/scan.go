@@ -155,37 +155,31 @@ func (s *scan) nextKeptGroup(r *reader, info *stripeInfo, row int64) (int64, err
 	if err != nil {
 		return 0, err
 	}
-groups:
 	for row < info.endRow {
 		group, first, end := s.groupAt(info, row)
-		for _, p := range s.where {
-			column := s.columns[p.Field]
-			entry, err := r.indexEntry(stripe, column, group)
-			if err != nil {
-				return 0, err
+		kept := table.MayMatch(s.where, func(field int) table.Stats {
+			column := s.columns[field]
+			entry, entryErr := r.indexEntry(stripe, column, group)
+			if entryErr != nil {
+				err = entryErr
+				return table.Stats{}
 			}
 			m, _ := lookup(entry, indexStatistics, 0)
-			if !p.MayMatch(s.stats(column, m.bytes, end-first, s.clockError(column, stripe))) {
-				row = end
-				continue groups
-			}
+			return s.stats(column, m.bytes, end-first, s.clockError(column, stripe))
+		})
+		if kept || err != nil {
+			break
 		}
-		break
+		row = end
 	}
-	return row, nil
+	return row, err
 }
 
-// mayMatch asks each predicate about its column's entry in a list of statistics.
+// mayMatch goes by a list of statistics, which has an entry for each column.
 func (s *scan) mayMatch(list []byte, num fieldNumber, rows int64) bool {
-	if !s.covers(list, num, rows) {
-		return true
-	}
-	for _, p := range s.where {
-		column := s.columns[p.Field]
+	return !s.covers(list, num, rows) || table.MayMatch(s.where, func(field int) table.Stats {
+		column := s.columns[field]
 		m, _ := lookup(list, num, column)
-		if !p.MayMatch(s.stats(column, m.bytes, rows, s.clockError(column, nil))) {
-			return false
-		}
-	}
-	return true
+		return s.stats(column, m.bytes, rows, s.clockError(column, nil))
+	})
 }

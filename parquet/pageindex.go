@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"slices"
 
 	"hcfs/cache"
 	"hcfs/format"
@@ -11,12 +12,12 @@ import (
 type pageStats struct {
 	null     bool
 	min, max []byte
-	nulls    int64
+	nulls    int64 // negative if they were not counted
 }
 
 // parseColumnIndex returns nil unless raw is a ColumnIndex of n pages.
 func parseColumnIndex(raw []byte, n int) []pageStats {
-	pages, t := make([]pageStats, n), newThrift(raw)
+	pages, t := slices.Repeat([]pageStats{{nulls: -1}}, n), newThrift(raw)
 	for id := range t.fields {
 		if id > 3 && id != 5 {
 			continue

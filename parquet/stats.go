@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"strconv"
 	"strings"
 
 	"hcfs/table"
@@ -101,6 +102,16 @@ func (f *file) trustsNaNs(l *leaf) bool {
 	}
 	writer, _, hasVersion := strings.Cut(f.createdBy, " version ")
 	return writer == "parquet-mr" && hasVersion && !f.isOldJava() || writer == "parquet-cpp-arrow" || writer == "DuckDB"
+}
+
+// countsNulls reports whether the writer is known to count every NULL. Several have missed those of
+// dictionary columns, as Arrow C++ did (ARROW-12513), whose counts for pages were mended last, in version 12.
+func (f *file) countsNulls() bool {
+	const mendedArrow = 12
+	writer, version, hasVersion := strings.Cut(f.createdBy, " version ")
+	major, _, _ := strings.Cut(version, ".")
+	n, _ := strconv.Atoi(major)
+	return writer == "parquet-mr" && hasVersion && !f.isOldJava() || writer == "parquet-cpp-arrow" && n >= mendedArrow
 }
 
 // bounds decodes a least and a greatest value, or returns nil if they are of no use.

@@ -16,12 +16,13 @@ import (
 // A literal is a query's constant, in a column's type. Where the type cannot
 // hold it, the fields have a neighbour that it can, with no value between them.
 type literal struct {
-	int    int64
-	nanos  int32
-	float  float64
-	bytes  []byte
-	number number
-	tie    Op // how a value equal to the fields compares with the true constant
+	int     int64
+	nanos   int32
+	float   float64
+	bytes   []byte
+	number  number
+	numeral bool // for an Untyped column: number and float have the value too
+	tie     Op   // how a value equal to the fields compares with the true constant
 }
 
 func (l *literal) breakTie(order int) Op {
@@ -137,6 +138,52 @@ func (l *literal) setNumber(t *Type, text string) bool {
 		l.int, l.tie = math.MaxInt64, Less
 	}
 	return true
+}
+
+// isNumeral reports whether text is a decimal number, such as -1.5 or 2e9.
+func isNumeral(text []byte) bool {
+	skipSign := func() {
+		if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+			text = text[1:]
+		}
+	}
+	skipDigits := func() (n int) {
+		for n < len(text) && '0' <= text[n] && text[n] <= '9' {
+			n++
+		}
+		text = text[n:]
+		return n
+	}
+	skipSign()
+	digits := skipDigits()
+	if len(text) > 0 && text[0] == '.' {
+		text = text[1:]
+		digits += skipDigits()
+	}
+	if len(text) > 0 && digits > 0 && (text[0] == 'e' || text[0] == 'E') {
+		text = text[1:]
+		skipSign()
+		digits = skipDigits()
+	}
+	return digits > 0 && len(text) == 0
+}
+
+// setNumeral does nothing unless text is a number.
+func (l *literal) setNumeral(text string) {
+	var exact literal
+	if isNumeral([]byte(text)) && exact.setNumber(&Type{Kind: Decimal}, text) {
+		l.numeral, l.number = true, exact.number
+		l.float, _ = strconv.ParseFloat(text, 64)
+	}
+}
+
+// compareNumeral is exact, so that long IDs stay apart. Only a text with an exponent is read as a double.
+func (l *literal) compareNumeral(text []byte) int {
+	if bytes.ContainsAny(text, "eE") {
+		v, _ := strconv.ParseFloat(string(text), 64)
+		return cmp.Compare(v, l.float)
+	}
+	return splitNumber(bytes.TrimPrefix(text, []byte("+"))).compare(l.number)
 }
 
 func (l *literal) setFloat(kind Kind, text string) bool {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -26,7 +25,7 @@ type unescaper func(string) (string, error)
 // Options are all that a Query takes.
 var Options = []*Option{
 	{Name: "cols", Flag: "cols", set: setColumns, Usage: "only these `columns`, in this order: a,b (%2C is a comma in a name)"},
-	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: COLUMN = != < <= > or >= VALUE; may be repeated"},
+	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: SQL, such as \"dt >= '2024-03-01' AND country IN ('US', 'DE')\"; may be repeated"},
 	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows"},
 	{Name: "binary", Flag: "binary", set: text(setBinary), Usage: "show binary values in this `form`: text, hex or base64 (the default)"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
@@ -64,15 +63,22 @@ func setColumns(q *Query, list string, _ unescaper) (err error) {
 	return err
 }
 
-func addCondition(q *Query, text string, unescape unescaper) error {
-	c, err := ParseCondition(text)
+// escapedSigns hides the signs of operators that are written as %XX, each behind one other byte.
+var escapedSigns = strings.NewReplacer("%21", "_", "%3C", "_", "%3c", "_", "%3D", "_", "%3d", "_", "%3E", "_", "%3e", "_")
+
+func addCondition(q *Query, raw string, unescape unescaper) error {
+	text, err := unescape(raw)
 	if err != nil {
 		return err
 	}
-	column, columnErr := unescape(c.Column)
-	value, valueErr := unescape(c.Value)
-	q.Where = append(slices.Clip(q.Where), Condition{column, c.Op, value})
-	return errors.Join(columnErr, valueErr)
+	syntax := text
+	// Beside a plain operator, an escaped sign stands for itself. With none, a URL encoder has escaped them all.
+	if text != raw && strings.ContainsAny(raw, "=<>") {
+		syntax, _ = unescape(escapedSigns.Replace(raw))
+	}
+	c, err := parseCondition(text, syntax)
+	q.Where = append(slices.Clip(q.Where), c)
+	return err
 }
 
 func setLimit(q *Query, value string) error {

@@ -3,7 +3,6 @@ package table
 import (
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // ErrQuery marks a malformed option, an unknown column, or a value that is not of its column's type.
@@ -25,62 +24,46 @@ type Query struct {
 	settings []setting // the Options that set the fields above
 }
 
-// A Condition is a comparison whose column and type are not known yet.
-type Condition struct {
-	Column string
-	Op     Op
-	Value  string
-}
-
 // A Constant is a partition key, and its value for every row of a part.
 type Constant struct {
 	Name, Value string
 	Null        bool
 }
 
-// ParseCondition splits text such as "dt>=2024-01-01" at its first operator.
-// Everything else, spaces included, belongs to the name or the value.
-func ParseCondition(text string) (Condition, error) {
-	for i := range len(text) {
-		for _, o := range operators {
-			if value, ok := strings.CutPrefix(text[i:], o.text); ok && i > 0 {
-				return Condition{text[:i], o.op, value}, nil
-			} else if ok {
-				return Condition{}, queryErrorf("condition %q names no column", text)
-			}
-		}
-	}
-	return Condition{}, queryErrorf("condition %q has none of = != < <= > >=", text)
-}
-
 // Selects reports whether q wants only some of a table's columns or rows.
 func (q Query) Selects() bool { return q.Columns != nil || q.Where != nil || q.Limit != nil }
 
-// Admits reports whether the conditions on these keys hold. Those on other
+// Admits reports whether the conditions can hold under these keys. Tests of other
 // columns are left for later, so a directory can be ruled out from its path so far.
 func (q Query) Admits(partition []Constant) bool {
-	for _, c := range q.Where {
-		i := findName(len(partition), func(i int) string { return partition[i].Name }, c.Column)
-		if i >= 0 && !c.holdsFor(partition[i]) {
-			return false
-		}
-	}
-	return true
+	return q.MayHold(partition, func(string) (*Type, Stats) { return nil, Stats{} })
 }
 
-func (c Condition) holdsFor(key Constant) bool {
-	order := strings.Compare(key.Value, c.Value)
-	if a, ok := parseInteger(key.Value); ok {
-		if b, ok := parseInteger(c.Value); ok {
-			order = a.compare(b)
+// MayHold is Admits with statistics too. known returns a nil type for a column of which it knows nothing.
+func (q Query) MayHold(partition []Constant, known func(column string) (*Type, Stats)) bool {
+	all := Condition{form: allOf, terms: q.Where}
+	return all.holds(func(test *Condition) bool {
+		if len(test.fields) > 0 {
+			return true
 		}
-	}
-	return !key.Null && c.Op&outcome(order) != 0
+		if i := findName(len(partition), func(i int) string { return partition[i].Name }, test.Column); i >= 0 {
+			return test.holdsFor(partition[i])
+		}
+		t, stats := known(test.Column)
+		if t == nil {
+			return true
+		}
+		p, err := test.bind(q.Binary.Retype([]Field{{Type: t}})[0].Type, 0)
+		return err != nil || MayMatch([]Predicate{p}, func(int) Stats { return stats }) // the plan refuses a bad value
+	})
 }
 
-func parseInteger(text string) (number, bool) {
-	if _, digits := cutSign(text); !isDigits(digits) {
-		return number{}, false
+// TestedBesides returns a column that a condition tests and that is none of these keys.
+func (q Query) TestedBesides(keys []string) (column string, found bool) {
+	for test := range tests(q.Where) {
+		if len(test.fields) > 0 || findName(len(keys), func(i int) string { return keys[i] }, test.Column) < 0 {
+			return test.name(), true
+		}
 	}
-	return splitNumber([]byte(strings.TrimPrefix(text, "+"))), true
+	return "", false
 }

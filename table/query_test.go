@@ -15,7 +15,7 @@ import (
 func TestParseOptions(t *testing.T) {
 	got, err := ParseOptions([]string{"cols=a%2Cb,c+d", "where=x%3D<=%3D%2541", "where=a!b!=", "limit=0", "excel"})
 	want := Query{Columns: []string{"a,b", "c+d"}, Limit: new(int64), Excel: true,
-		Where: []Condition{{"x=", LessOrEqual, "=%41"}, {"a!b", NotEqual, ""}}}
+		Where: []Condition{{Column: "x=", Op: LessOrEqual, Value: "=%41", bare: true}, {Column: "a!b", Op: NotEqual, bare: true}}}
 	want.settings = got.settings
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
@@ -59,7 +59,7 @@ func TestComparisons(t *testing.T) {
 	}{
 		{of(Int), withNulls(ints(math.MinInt64, 1, 2, math.MaxInt64, 0), false, false, false, false, true), 5, map[string]string{
 			">1.5": "23", "=1.5": "", "!=1.5": "0123", "<=2.0": "012", "=.2e1": "2", "<1e30": "0123", "<=-1e30": "",
-			">9223372036854775806": "3", "=": "bad", "=0x10": "bad", "=1/2": "bad", "=1e99999": "bad", "= 1": "bad"}},
+			">9223372036854775806": "3", "=": "bad", "=0x10": "bad", "=1/2": "bad", "=1e99999": "bad", "= 1": "1"}},
 		{of(Uint), ints(0, -1), 2, map[string]string{">-0.5": "01", ">1": "1", "=18446744073709551615": "1", ">=18446744073709551616": ""}},
 		{of(Bool), ints(0, 1), 2, map[string]string{"=true": "1", "<TRUE": "0", "=yes": "bad"}},
 		{of(Float32), reals, 4, map[string]string{"=0.1": "2", "=0": "1", "=NaN": "0", "!=0": "023", ">0": "23", "!=NaN": "123",
@@ -112,7 +112,7 @@ func TestMayMatchNeverDeniesAMatch(t *testing.T) {
 			return p
 		}
 		matches := func(p Predicate, rows ...int32) bool {
-			kept, err := p.narrow(rows, &all, nil)
+			kept, err := new(filter).narrowColumn(rows, &all, &p)
 			return err == nil && len(kept) > 0
 		}
 		var bounds []uint32
@@ -135,12 +135,12 @@ func TestMayMatchNeverDeniesAMatch(t *testing.T) {
 		stats := Stats{Bounds: &Column{Dict: NewDictionary(all, rows), Codes: bounds}}
 		for _, o := range operators {
 			p := against(r.IntN(rows+others), o.op)
-			if !p.MayMatch(stats) {
+			if !p.mayMatch(stats) {
 				if denied++; matches(p, 0, 1, 2, 3) {
 					t.Fatalf("%v %v %+v: denied %+v", p.typ, o.op, p.literal, all)
 				}
 			}
-			if !p.MayMatch(Stats{}) || p.MayMatch(Stats{AllNull: true}) {
+			if !p.mayMatch(Stats{}) || p.mayMatch(Stats{AllNull: true}) {
 				t.Fatal("no statistics must allow a match, and all NULLs deny one")
 			}
 		}
@@ -204,7 +204,7 @@ func TestPartsWithOtherColumns(t *testing.T) {
 	for want, q := range map[string]Query{
 		`{"a":null,"c":7,"B":null,"C":null}` + "\n": {},
 		`{"B":null}` + "\n":                         {Columns: []string{"b"}},
-		"":                                          {Where: []Condition{{"a", NotEqual, "1"}}},
+		"":                                          {Where: []Condition{{Column: "a", Op: NotEqual, Value: "1"}}},
 	} {
 		plan, _ := NewPlan(header[:4], q, JSONL)
 		rows, _ := plan.Rows(oneColumn(of(Int), 1, ints(7)), nil)
@@ -232,7 +232,7 @@ func TestAdmits(t *testing.T) {
 }
 
 func TestKeyTextIsThatOfStoredIndexes(t *testing.T) {
-	plan, err := NewPlan([]string{"a", "B", "dt"}, Query{Columns: []string{"b", "a"}, Where: []Condition{{"dt", GreaterOrEqual, "1"}}}, TSV)
+	plan, err := NewPlan([]string{"a", "B", "dt"}, Query{Columns: []string{"b", "a"}, Where: []Condition{{Column: "dt", Op: GreaterOrEqual, Value: "1"}}}, TSV)
 	if err != nil {
 		t.Fatal(err)
 	}

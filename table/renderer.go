@@ -54,7 +54,7 @@ func (r *renderer) busy() bool { return r.next < r.end || len(r.waiting) > 0 }
 
 // start takes a batch, which stays valid for as long as the renderer is busy.
 func (r *renderer) start(b *Batch) error {
-	keep, err := r.filter.apply(b, r.rows.tests)
+	keep, err := r.filter.apply(b, r.rows.where)
 	if err != nil || b.Rows == 0 || keep != nil && len(keep) == 0 {
 		return err
 	}

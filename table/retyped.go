@@ -1,6 +1,9 @@
 package table
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // SparkLocalTimestamp is the Name of a Timestamp that Spark stores in ORC as an integer.
 const SparkLocalTimestamp = "timestamp_ntz"
@@ -31,7 +34,6 @@ func (p *Plan) UsesRetyped(fields []Field) bool {
 			retyped = append(retyped, column)
 		}
 	}
-	return slices.ContainsFunc(retyped, func(column int) bool {
-		return slices.Contains(p.outputs, column) || slices.Contains(p.tested, column)
-	})
+	used := slices.AppendSeq(slices.Clone(p.outputs), maps.Values(p.tested))
+	return slices.ContainsFunc(used, func(number int) bool { return slices.Contains(retyped, p.referenceOf(number).column) })
 }

@@ -31,7 +31,7 @@ type Table interface {
 
 	// Scan decodes the given fields, which are distinct indexes into Fields and
 	// may be none, and reads no other field's bytes. It may skip rows that
-	// statistics show to fail one of where; the caller filters the rest.
+	// statistics show to fail where, as MayMatch says; the caller filters the rest.
 	// A file that skips rows gives every batch its Position.
 	Scan(fields []int, where []Predicate) format.Decoder[*Batch]
 }
@@ -100,6 +100,9 @@ type Type struct {
 	// Of a Variant.
 	shredding *shredding
 	binary    BinaryForm
+	// Untyped marks a String whose file has no types, as a CSV file has none. Conditions
+	// compare a value with a constant as numbers if both are, unless the constant is in quotes.
+	Untyped bool
 }
 
 // A Field is a named column or child. An Avro type may contain itself.

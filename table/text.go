@@ -39,7 +39,7 @@ type rowDecoder struct {
 	header  []byte
 	layout  layout
 	outputs []output
-	tests   []test
+	where   []Predicate // on the columns of the batch
 }
 
 // An output is a cell that varies from row to row.

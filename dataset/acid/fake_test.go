@@ -149,11 +149,11 @@ func (c *fakeCursor) Next() (*table.Batch, error) {
 	if len(rest) == 0 {
 		return nil, io.EOF
 	}
-	for _, p := range c.where {
-		if group := rest[:min(fakeGroup, len(rest))]; c.row%fakeGroup == 0 && !p.MayMatch(table.Stats{Bounds: &table.Column{Ints: bounds(group, p.Field)}}) {
-			c.row += len(group)
-			return &table.Batch{Position: table.Position{Row: int64(c.row), Known: true}}, nil
-		}
+	group := rest[:min(fakeGroup, len(rest))]
+	statsOf := func(field int) table.Stats { return table.Stats{Bounds: &table.Column{Ints: bounds(group, field)}} }
+	if c.row%fakeGroup == 0 && !table.MayMatch(c.where, statsOf) {
+		c.row += len(group)
+		return &table.Batch{Position: table.Position{Row: int64(c.row), Known: true}}, nil
 	}
 	b := &table.Batch{Rows: min(fakeBatch, len(rest)), Position: table.Position{Row: int64(c.row), Known: true}}
 	column := func(field int) (values table.Column) {

@@ -8,28 +8,9 @@ import (
 
 // A filler makes the columns that no file has, from slices that it shares between them.
 type filler struct {
-	zeros    table.Column
+	table.NullFiller
 	counting []uint32
 	branches map[int][]int64
-}
-
-func (f *filler) nulls(t *table.Type, rows int) (c table.Column) {
-	z := &f.zeros
-	if len(z.Nulls) < rows {
-		*z = table.Column{Nulls: slices.Repeat([]bool{true}, rows), Ints: make([]int64, rows),
-			Floats: make([]float64, rows), Offsets: make([]uint32, rows+1)}
-	}
-	c.Nulls = z.Nulls[:rows]
-	switch t.Kind {
-	case table.Null, table.Struct, table.Union, table.Variant:
-	case table.Float32, table.Float64:
-		c.Floats = z.Floats[:rows]
-	case table.String, table.Binary, table.UUID, table.Geometry, table.List, table.Map:
-		c.Offsets = z.Offsets[:rows+1]
-	default:
-		c.Ints = z.Ints[:rows]
-	}
-	return c
 }
 
 func (f *filler) branch(t *table.Type, branch int, values table.Column, rows int) table.Column {

@@ -50,7 +50,6 @@ type stream struct {
 // decode whole rows, and cannot prune by their statistics.
 func (s *stream) project(t table.Table) format.Decoder[*table.Batch] {
 	var fields []int
-	var where []table.Predicate
 	first := 0 // where the row's fields are in t
 	if !s.raw {
 		fields = eventFields()
@@ -61,7 +60,7 @@ func (s *stream) project(t table.Table) format.Decoder[*table.Batch] {
 				if children := b.Columns[rowField].Children; len(children) > 0 {
 					return children[field]
 				}
-				return s.filler.nulls(s.fields[field].Type, b.Rows)
+				return s.filler.Nulls(s.fields[field].Type, b.Rows)
 			}
 			if len(s.scan.fields) > 0 {
 				fields = append(fields, rowField)
@@ -78,13 +77,12 @@ func (s *stream) project(t table.Table) format.Decoder[*table.Batch] {
 		}
 	}
 	s.columns = func(b *table.Batch, n int) table.Column { return b.Columns[slots[n]] }
-	for _, p := range s.scan.where {
-		if p.Field < len(s.fields) && !s.scan.mixed[p.Field] && !s.unpruned {
-			p.Field += first
-			where = append(where, p)
+	return t.Scan(fields, table.MapFields(s.scan.where, func(field int) int {
+		if field >= len(s.fields) || s.scan.mixed[field] || s.unpruned {
+			return -1
 		}
-	}
-	return t.Scan(fields, where)
+		return first + field
+	}))
 }
 
 func (s *stream) open(ctx context.Context) error {
@@ -214,7 +212,7 @@ func (s *stream) column(b *table.Batch, n int) table.Column {
 	t := s.scan.Table.fields[field].Type
 	switch {
 	case field >= len(s.fields): // added after the file was written
-		return s.filler.nulls(t, b.Rows)
+		return s.filler.Nulls(t, b.Rows)
 	case s.scan.mixed[field]:
 		return s.filler.branch(t, branchOf(t.Fields, s.fields[field].Type), s.columns(b, n), b.Rows)
 	}

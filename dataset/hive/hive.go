@@ -47,6 +47,11 @@ func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, 
 	}
 	// A key stays a column even if only stray files outside the partitions are left.
 	s.Keys = table.JoinNames(keysOf(shown), ruledOut)
+	if len(ruledOut) > 0 {
+		all := q
+		all.Where, all.Committed = nil, true // it gives no rows
+		s.Whole = func(ctx context.Context) (*dataset.Snapshot, error) { return List(ctx, place, fsys, dir, all) }
+	}
 	return s, nil
 }
 

@@ -140,14 +140,13 @@ func (p *projected) Scan(fields []int, where []table.Predicate) format.Decoder[*
 }
 
 // prunable returns the conditions that the file's own statistics can answer.
-func (p *projected) prunable(where []table.Predicate) (kept []table.Predicate) {
-	for _, predicate := range where {
-		if b := p.bindings[predicate.Field]; b.unchanged() {
-			predicate.Field = b.source
-			kept = append(kept, predicate)
+func (p *projected) prunable(where []table.Predicate) []table.Predicate {
+	return table.MapFields(where, func(field int) int {
+		if b := p.bindings[field]; b.unchanged() {
+			return b.source
 		}
-	}
-	return kept
+		return -1
+	})
 }
 
 // mapBatches passes each batch through a function. Each cursor gets its own from start.
