@@ -15,6 +15,7 @@ PANELS = {
     "text": "hcfs text, against the fastest tool",
 }
 CONTENTS = {"web": ("web log", "#0072b2"), "postal": ("postal codes", "#e69f00"), "source": ("source code", "#009e73")}
+ROWS = [f"{scenario}/{name}/{content}" for name in SPEEDUPS for scenario in SPEEDUPS[name] for content in CONTENTS]
 BAR = 0.27
 PEER = {"color": "#777777", "linewidth": 1}
 

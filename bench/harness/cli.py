@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import REPO, Failure, compare, report
+from . import REPO, Failure, compare, page, report
 from .expected import digest
 from .rows import SECTIONS
 from .session import FULL_SIZE, Session, Store
@@ -39,7 +39,7 @@ def options():
     add("--work", metavar="DIR", type=Path, default=cache / "hcfs-bench", help="for data and results (%(default)s)")
     add("--hcfs", metavar="PATH", type=Path, help="the binary to measure (default: build ./cmd/hcfs)")
     add("--no-peers", action="store_true", help="time hcfs alone, against the peers' last times, and store no result")
-    add("--write-docs", action="store_true", help="put all stored results in docs/performance.md and docs/speed.svg")
+    add("--write-docs", action="store_true", help="put the stored results in docs/, and keep the other figures there")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--prepare", action="store_true", help="make the data, and measure nothing")
     mode("--show", action="store_true", help="print the stored results, and measure nothing")
@@ -107,8 +107,12 @@ def run(args, session):
 
         if not results:
             raise Failure("there are no stored results to write")
-        report.splice(REPO / "docs/performance.md", report.markdown(sections, results, args.size))
-        chart.draw(REPO / "docs/speed.svg", results, report.conditions(args.size, results))
+        page.write(REPO / "docs/performance.md", sections, results, args.size)
+        if all(name in results for name in chart.ROWS):
+            drawn = [results[name] for name in chart.ROWS]
+            chart.draw(REPO / "docs/speed.svg", results, report.conditions(args.size, drawn))
+        else:
+            print("docs/speed.svg is left as it is, since some of its rows have no stored result")
     return int(any("error" in shown.get(row.name, {}) for row in chosen))
 
 

@@ -1,4 +1,4 @@
-"""Results as lines for the terminal and as tables for docs/performance.md."""
+"""Results as lines for the terminal."""
 
 import os
 import platform
@@ -6,14 +6,10 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from . import Failure
 from .figures import number
 from .peers import CORES
-from .rows import main
 
-BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
 HEADINGS = ["row", "hcfs", "against", "figure", "target", "result"]
-SCENARIO_HEADINGS = {"text": "`hcfs text`", "first": "first `cat`", "scan": "later `cat`", "seek": "random read"}
 
 
 def hardware():
@@ -45,67 +41,5 @@ def summary(rows, results):
 
 
 def conditions(size, results):
-    machines = sorted({result["hardware"] for result in results.values()})
+    machines = sorted({result["hardware"] for result in results})
     return f"Data sets of {size / 1e6:g} MB on {' and '.join(machines)}"
-
-
-def table(headings, body):
-    lines = [headings, ["---"] + ["--:"] * (len(headings) - 1), *body]
-    return "\n".join(f"| {' | '.join(texts)} |" for texts in lines)
-
-
-def absence(result):
-    """Says why there is no figure, so that a failed row cannot pass for an empty one."""
-    if result is None:
-        return "not measured"
-    return "failed" if "error" in result else ""
-
-
-def overview_cell(scenario, name, result):
-    if absence(result):
-        return absence(result)
-    if scenario not in main.SPEEDUPS[name]:
-        return result["hcfs"]
-    peer = result["against"].rsplit(" ", 2)[0]  # without its figure and unit
-    return f"{result['hcfs']} ({number(result['value'])}x {peer})"
-
-
-def overview(content, results):
-    """The main formats on one data set, with a column for each scenario."""
-    body = []
-    for name in main.FORMATS:
-        texts = [overview_cell(s, name, results.get(f"{s}/{name}/{content}")) for s in SCENARIO_HEADINGS]
-        body.append([main.LABELS.get(name, name), *texts])
-    return table([f"{content} data", *SCENARIO_HEADINGS.values()], body)
-
-
-def details(rows, results):
-    body = []
-    for row in rows:
-        result = results.get(row.name)
-        name, hcfs, against, figure, *_ = cells(row, result)
-        body.append([name, absence(result) or hcfs, against, figure])
-    return table(HEADINGS[:4], body)
-
-
-def markdown(sections, results, size):
-    """The page's figures. Targets and verdicts are for whoever tunes hcfs, so only the terminal shows them."""
-    builds = len({result["build"] for result in results.values()})
-    mixed = f" The rows were measured on {builds} builds of hcfs." if builds > 1 else ""
-    blocks = [overview("web", results), f"{conditions(size, results)}.{mixed}"]
-    blocks += ["![Speed-ups over the fastest peer](speed.svg)"]
-    for section, rows in sections.items():
-        blocks += [f"## {section.TITLE}", section.NOTE]
-        if section is main:
-            blocks += [overview("postal", results), overview("source", results)]
-        else:
-            blocks += [details(rows, results)]
-    return "\n\n".join(blocks)
-
-
-def splice(page, text):
-    before, begin, rest = page.read_text().partition(BEGIN)
-    _, end, after = rest.partition(END)
-    if not (begin and end):
-        raise Failure(f"{page} needs the lines {BEGIN} and {END}")
-    page.write_text(f"{before}{BEGIN}\n{text}\n{END}{after}")

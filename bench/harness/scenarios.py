@@ -113,14 +113,14 @@ def has_peers(source):
     return source.expected.times == 1  # a repeated data set is for comparing hcfs with itself
 
 
-def filesystems(session, source, *ratarmount_flags):
+def filesystems(session, source, *ratarmount_flags, alone=False):
     yield Hcfs(session, source.path)
-    if source.format.mountable and has_peers(source):
+    if source.format.mountable and has_peers(source) and not alone:
         yield Ratarmount(session, source.path, *ratarmount_flags)
 
 
 @cache
-def first(session, source):
+def first(session, source, alone=False):
     key = f"first {source.path}"
 
     def contender(filesystem):
@@ -135,12 +135,12 @@ def first(session, source):
 
         return Contender(filesystem.name, run, filesystem.peer)
 
-    return session.race(key, [source.path], [contender(fs) for fs in filesystems(session, source)])
+    return session.race(key, [source.path], [contender(fs) for fs in filesystems(session, source, alone=alone)])
 
 
 @cache
-def scan(session, source):
-    contenders = [scanner(session, fs, source) for fs in filesystems(session, source)]
+def scan(session, source, alone=False):
+    contenders = [scanner(session, fs, source) for fs in filesystems(session, source, alone=alone)]
     return session.race(f"scan {source.path}", [source.path], contenders)
 
 
