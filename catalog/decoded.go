@@ -47,6 +47,9 @@ func (v *sharedView) weigh() int {
 	if v.entry.origin.IsPipe() || v.view.Mismatched() {
 		return 0
 	}
+	if v.entry.Info.Writing && v.entry.Info.Young {
+		return 0 // no later open will ask for this Version
+	}
 	size, _, _ := v.view.Known()
 	return 1 + int(size/textPerWeight) + len(v.content.snapshot().Parts)/partsPerWeight
 }

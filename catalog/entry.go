@@ -98,6 +98,9 @@ func (e Entry) of(info source.Info) *Entry {
 	return e.numbered(version)
 }
 
+// unique returns e with a Version that no lookup gives.
+func (e Entry) unique() *Entry { return e.numbered([]byte(rand.Text())) }
+
 // ofSnapshot returns e, a table, for one snapshot. If the table is refused, the
 // Entry still exists, so that reading it says why.
 func (e Entry) ofSnapshot(s *dataset.Snapshot, refusal error) *Entry {
@@ -124,7 +127,7 @@ func (e *Entry) numbered(sourceVersion []byte) *Entry {
 }
 
 // identity is the same for all versions of a view. A local file keeps it when it is
-// renamed, and a new file under an old name gets another, which is how tail -F sees a rotation.
+// renamed, and in any store a new file under an old name gets another, which is how tail -F sees a rotation.
 func (e *Entry) identity() []byte {
 	id := []byte{byte(e.form), byte(e.origin.Policy)}
 	if e.tableForm != detect.Default {
@@ -134,6 +137,9 @@ func (e *Entry) identity() []byte {
 		id = append(binary.LittleEndian.AppendUint64(id, info.Device), info.ID...)
 	} else {
 		id = append(id, e.origin.String()...)
+		if info.Mode.IsRegular() {
+			id = append(append(id, 0), info.ID...)
+		}
 	}
 	id = append(append(id, 0), e.Target...)
 	return append(id, e.query.ID()...)

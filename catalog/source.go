@@ -33,6 +33,18 @@ func (c *Catalog) openSource(ctx context.Context, guest guest, e *Entry) (File, 
 	if plain != nil {
 		return &plainFile{entry: e, engine: c.opener.Engine, source: src, bytes: plain}, nil
 	}
+	if info := src.FindWriter(); info.Writing != e.Info.Writing {
+		e = e.of(info)
+	}
+	f, err := c.shareSource(ctx, e, version, src)
+	if err != nil {
+		return nil, err
+	}
+	return f.admit(ctx, ownerOf(e.origin.Place))
+}
+
+// shareSource returns a hold on the decoded view of e. It takes over src, which is e's source.
+func (c *Catalog) shareSource(ctx context.Context, e *Entry, version source.Version, src *detect.File) (*decodedFile, error) {
 	one := &oneSource{catalog: c, entry: e, version: version}
 	one.pool.Close, one.pool.Weigh = (*detect.File).Close, func(*detect.File) int { return 0 }
 	one.opened.Store(src)
@@ -43,10 +55,7 @@ func (c *Catalog) openSource(ctx context.Context, guest guest, e *Entry) (File, 
 	if unused := one.opened.Swap(nil); unused != nil { // someone else has made the view meanwhile
 		unused.Close()
 	}
-	if err != nil {
-		return nil, err
-	}
-	return f.admit(ctx, ownerOf(e.origin.Place))
+	return f, err
 }
 
 // openLatest opens e's file as it is now, since a busy log changes between any lookup and open.

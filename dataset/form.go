@@ -90,3 +90,12 @@ func (j *Join) prune() {
 		})
 	})
 }
+
+// order puts the oldest part first if the query says so. Parts of one time keep their order.
+func (j *Join) order() {
+	if j.query.OldestFirst {
+		j.parts = slices.SortedStableFunc(slices.Values(j.parts), func(a, b Part) int {
+			return a.Files[0].Info.ModTime.Compare(b.Files[0].Info.ModTime)
+		})
+	}
+}

@@ -33,6 +33,7 @@ func NewJoin(ctx context.Context, o *detect.Opener, notes *index.Store, s *Snaps
 		return nil, err
 	}
 	j.prune()
+	j.order()
 	return j, nil
 }
 
@@ -101,6 +102,7 @@ func (j *Join) openRows(ctx context.Context, p *Part, plan *table.Plan) (view.So
 		DecoderFunc:  func() (format.Decoder[[]byte], error) { return decoder.Get(ctx, makeDecoder) },
 		ProgressFunc: rows.Progress,
 		CloseFunc:    rows.Close,
+		Writing:      p.Open == nil && p.Files[0].Info.Writing,
 	}, nil
 }
 

@@ -139,6 +139,9 @@ func (f *File) pin(ctx context.Context) (changed bool) {
 		return false
 	}
 	defer stored.Close()
+	if watched, ok := stored.(source.Watched); ok && detect.KindOf(f.Name) != detect.NoKind {
+		info = watched.FindWriter()
+	}
 	end := cache.NewBuffer(endSize)
 	defer end.Release()
 	n := min(info.Size, endSize)

@@ -131,7 +131,7 @@ func (f *File) Source(ctx context.Context, form Form, release func()) view.Sourc
 			if err != nil {
 				return index.Key{}, err
 			}
-			key, err := f.Key(ctx, label+later)
+			key, err := f.appendableKey(ctx, label+later, f.ReadsFromStart)
 			return key.UnlessRetyped(func() bool { return f.hasRetyped(ctx) }), err
 		},
 		DecoderFunc: func() (format.Decoder[[]byte], error) {
@@ -142,6 +142,7 @@ func (f *File) Source(ctx context.Context, form Form, release func()) view.Sourc
 		},
 		ProgressFunc: f.Progress,
 		CloseFunc:    release,
+		Writing:      f.Info.Writing,
 	}
 }
 

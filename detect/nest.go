@@ -2,6 +2,7 @@ package detect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"hcfs/format"
@@ -19,7 +20,7 @@ func (f *File) nest(text format.Decoder[[]byte], depth int) source.File {
 	}
 	v := f.opener.Engine.New(view.OnePart(f.String(), f.Info.Size, func(ctx context.Context) (view.Source, error) {
 		return view.SourceFuncs{
-			KeyFunc:      func() (index.Key, error) { return f.Key(ctx, fmt.Sprint("stream ", depth)) },
+			KeyFunc:      func() (index.Key, error) { return f.appendableKey(ctx, fmt.Sprint("stream ", depth), nil) },
 			DecoderFunc:  func() (format.Decoder[[]byte], error) { return text, nil },
 			ProgressFunc: f.Progress,
 		}, nil
@@ -33,6 +34,9 @@ func (f *File) nest(text format.Decoder[[]byte], depth int) source.File {
 func (f *File) withSize(ctx context.Context, file source.File) (_ source.File, err error) {
 	if nested, ok := file.(viewFile); ok {
 		nested.size, err = nested.view.Size(ctx)
+		if cut, ok := errors.AsType[*format.Error](err); ok && cut.Cut {
+			err = format.Corruptf(cut.SrcOff, "%s", cut.Cause) // with no footer there is nothing to show, even if it is live
+		}
 		return nested, format.TaintAll(err)
 	}
 	file, err = source.Spool(ctx, file)

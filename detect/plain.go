@@ -8,7 +8,7 @@ import (
 	"hcfs/source"
 )
 
-// Plain is a source that is shown as it is stored. It is the one kind that can grow while it is open.
+// Plain is a source that is shown as it is stored. It can grow while it is open.
 type Plain struct {
 	file *File
 	form Form
@@ -20,6 +20,9 @@ type Plain struct {
 
 // Plain returns nil if the source has to be decoded to give a form, or is damaged.
 func (f *File) Plain(ctx context.Context, form Form) (*Plain, error) {
+	if f.Policy != Never && f.Info.Size < longestMagic && byName(f.Name) != nil && f.FindWriter().Writing {
+		return nil, nil // its writer has yet to flush a header
+	}
 	outer, err := f.outermost(ctx)
 	if err != nil || outer != nil || form == Meta || form.Tabular() && f.Info.Size > 0 {
 		return nil, format.UnlessDamage(err)

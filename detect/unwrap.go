@@ -66,6 +66,9 @@ func (f *File) identify(ctx context.Context, head []byte, name string, policy Po
 		return found, nil
 	}
 	named, text := byName(name), isText(head)
+	if named != nil && f.Info.Writing && len(head) < longestMagic {
+		return nil, format.Cutf(int64(len(head)), "the file ends inside its header")
+	}
 	if what := foreignFormat(head); named != nil && what != "" && !text {
 		return nil, format.Unsupportedf(0, "named like %s, but it is %s", named.name, what)
 	}

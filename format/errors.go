@@ -26,6 +26,9 @@ type Error struct {
 	// Taints counts the output bytes just before the failure, those before the
 	// cursor's start included, that a late checksum no longer vouches for.
 	Taints int64
+
+	// Cut says that the source ends too soon, and that all before its end may be good.
+	Cut bool
 }
 
 func (e *Error) Error() string {
@@ -40,6 +43,19 @@ func (e *Error) Unwrap() error { return e.Class }
 // Corruptf reports damage at a source offset.
 func Corruptf(srcOff int64, cause string, args ...any) *Error {
 	return &Error{Class: ErrCorrupt, SrcOff: srcOff, Cause: fmt.Sprintf(cause, args...)}
+}
+
+// Cutf reports a source that ends in the middle of something, as one does that is still being written.
+func Cutf(srcOff int64, cause string, args ...any) *Error {
+	e := Corruptf(srcOff, cause, args...)
+	e.Cut = true
+	return e
+}
+
+// IsCut reports whether err is damage that more bytes at the source's end could mend.
+func IsCut(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Cut
 }
 
 // Unsupportedf reports a valid source that hcfs cannot read.

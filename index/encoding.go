@@ -97,7 +97,7 @@ func (x *Index) decodeTable(table []byte, statesSize int64) error {
 	}
 	x.LastByte = int(number(256)) - 1
 	for room := int64(1 << 60); ok && len(table) > 0; {
-		s := &Segment{Pos: number(math.MaxInt64), Size: number(room), stateOff: number(statesSize)}
+		s := &Segment{Pos: number(math.MaxInt64), Size: number(room), stateOff: number(statesSize), states: x.states}
 		s.sealed = number(statesSize - s.stateOff)
 		inline, sums := number(maxInline), number(int64(len(table)))
 		if !ok || inline+4*sums > int64(len(table)) || sums != 0 && sums != (s.Size+PageSize-1)/PageSize {

@@ -10,7 +10,9 @@ package index
 import (
 	"bytes"
 	"context"
+	"crypto/cipher"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -51,6 +53,33 @@ type Segment struct {
 
 	state            []byte // if it is short
 	stateOff, sealed int64  // otherwise, where it lies among the states
+	states           *states
+}
+
+// states are the sealed states of one index. Another index that extends it shares them.
+type states struct {
+	secret [sha256.Size]byte
+	salt   [saltSize]byte
+	stored bool
+	read   func(ctx context.Context, p []byte, off int64) error
+}
+
+func (st *states) cipher() cipher.AEAD { return Key{secret: st.secret}.cipher(st.salt) }
+
+// unseal reads s's packed state into buf, which has its sealed size.
+func (s *Segment) unseal(ctx context.Context, buf []byte) (packed []byte, err error) {
+	err = s.states.read(ctx, buf, s.stateOff)
+	if err == nil {
+		packed, err = s.states.cipher().Open(buf[:0], nonce(stateNonce, s.stateOff), buf, nil)
+	}
+	return packed, s.lostOr(ctx, err)
+}
+
+func (s *Segment) lostOr(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil && s.states.stored {
+		return ErrLost
+	}
+	return err
 }
 
 // An Index describes the whole of one source's view, once it is complete.
@@ -58,10 +87,15 @@ type Segment struct {
 type Index struct {
 	Segments []*Segment
 	LastByte int
+	Extent   Extent
 
 	key    Key
 	salt   [saltSize]byte
-	states func(ctx context.Context, p []byte, off int64) error
+	states *states
+
+	extends   bool       // its first segments are another index's
+	savedText int64      // how much of its text a stored index has, or soon will
+	saves     *saveOrder // shared with its snapshots
 
 	spool     *Spool // of an index being built, whose states are spool[base:end]
 	base, end int64
@@ -70,13 +104,14 @@ type Index struct {
 // New starts an index whose states go to spool. No other index may add to that
 // spool until this one is done with it.
 func New(key Key, spool *Spool) *Index {
-	key.retyped = nil // it holds the open source, which the index outlives
-	x := &Index{key: key, LastByte: NoByte, spool: spool, base: spool.Size(), end: spool.Size()}
+	key.retyped, key.earlier = nil, nil // they hold the open source, which the index outlives
+	base := spool.Size()
+	x := &Index{key: key, LastByte: NoByte, spool: spool, base: base, end: base, saves: new(saveOrder)}
 	rand.Read(x.salt[:])
-	x.states = func(_ context.Context, p []byte, off int64) error {
-		_, err := spool.ReadAt(p, x.base+off)
+	x.states = &states{secret: key.secret, salt: x.salt, read: func(_ context.Context, p []byte, off int64) error {
+		_, err := spool.ReadAt(p, base+off)
 		return err
-	}
+	}}
 	return x
 }
 
@@ -113,10 +148,10 @@ func (p Packed) Cost() int64 { return int64(len(p.inline) + len(p.packed)) }
 
 // Add starts an empty Segment at p.
 func (x *Index) Add(p Packed) *Segment {
-	s := &Segment{Pos: p.pos, state: p.inline}
+	s := &Segment{Pos: p.pos, state: p.inline, states: x.states}
 	if p.packed != nil {
 		s.stateOff = x.end - x.base
-		sealed := x.key.cipher(x.salt).Seal(p.packed[:0], nonce(stateNonce, s.stateOff), p.packed, nil)
+		sealed := x.states.cipher().Seal(p.packed[:0], nonce(stateNonce, s.stateOff), p.packed, nil)
 		s.sealed = int64(len(sealed))
 		x.spool.Append(sealed)
 		x.end += s.sealed
@@ -141,18 +176,20 @@ func (x *Index) Point(ctx context.Context, s *Segment, room []byte) (format.Poin
 	}
 	buf := cache.NewBuffer(int(s.sealed))
 	defer buf.Release()
-	sealed := buf.B[:s.sealed]
-	err := x.states(ctx, sealed, s.stateOff)
-	if err == nil {
-		sealed, err = x.key.cipher(x.salt).Open(sealed[:0], nonce(stateNonce, s.stateOff), sealed, nil)
+	packed, err := s.unseal(ctx, buf.B[:s.sealed])
+	if err != nil {
+		return p, err
 	}
-	if err == nil {
-		p.State, err = unpacker().DecodeAll(sealed, room[:0])
+	p.State, err = unpacker().DecodeAll(packed, room[:0])
+	return p, s.lostOr(ctx, err)
+}
+
+// Size is that of the text.
+func (x *Index) Size() (size int64) {
+	for _, s := range x.Segments {
+		size += s.Size
 	}
-	if err != nil && ctx.Err() == nil && x.Stored() {
-		return p, ErrLost
-	}
-	return p, err
+	return size
 }
 
 const (

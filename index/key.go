@@ -28,6 +28,14 @@ type Key struct {
 	changed   time.Time // the latest ctime of the sources
 	filtered  bool
 	retyped   func() bool
+
+	// The lineage is like the secret, but stays the same when the source grows.
+	// It is zero for a source too small to be worth resuming; see prefix.go.
+	lineage    [sha256.Size]byte
+	version    versionID
+	writing    bool
+	appendable bool
+	earlier    Earlier
 }
 
 // KeyOf derives a source's Key from its Info and the bytes at its ends. f is an open version.
@@ -40,6 +48,10 @@ func KeyOf(ctx context.Context, f source.File, info source.Info, version source.
 	source.Prefetch(ctx, f, head, tail)
 	buf := cache.NewBuffer(sampleSize)
 	defer buf.Release()
+	k := Key{
+		witnesses: []source.Witness{version}, changed: info.Changed,
+		version: versionID{info.Size, info.ModTime.UnixNano()}, writing: info.Writing,
+	}
 	for _, r := range []source.Range{head, tail} {
 		if r.Len == 0 {
 			continue
@@ -48,19 +60,32 @@ func KeyOf(ctx context.Context, f source.File, info source.Info, version source.
 			return Key{}, err
 		}
 		h.Write(buf.B[:r.Len])
+		if r == head && info.Size >= source.Small {
+			k.lineage = derive(sha256.Sum256(buf.B[:r.Len]), "hcfs lineage "+info.ID)
+		}
 	}
-	return Key{secret: [sha256.Size]byte(h.Sum(nil)), witnesses: []source.Witness{version}, changed: info.Changed}, nil
+	k.secret = [sha256.Size]byte(h.Sum(nil))
+	return k, nil
+}
+
+// Equal reports whether both are of one view of one version.
+func (k Key) Equal(other Key) bool { return k.secret == other.secret }
+
+func derive(secret [sha256.Size]byte, label string) [sha256.Size]byte {
+	if secret == [sha256.Size]byte{} {
+		return secret
+	}
+	mac := hmac.New(sha256.New, secret[:])
+	mac.Write([]byte(label))
+	return [sha256.Size]byte(mac.Sum(nil))
 }
 
 func (k Key) isZero() bool { return k.secret == Key{}.secret }
 
 // With derives the Key of one view of k's source.
 func (k Key) With(label string) Key {
-	if !k.isZero() {
-		mac := hmac.New(sha256.New, k.secret[:])
-		mac.Write([]byte(label))
-		k.secret = [sha256.Size]byte(mac.Sum(nil))
-	}
+	k.secret, k.lineage = derive(k.secret, label), derive(k.lineage, label)
+	k.appendable, k.earlier = false, nil
 	return k
 }
 
@@ -95,13 +120,13 @@ func Named(name string) Key { return Key{secret: sha256.Sum256([]byte("hcfs note
 const suffix = ".idx"
 
 func (k Key) fileName() string {
-	name := k.With("name")
-	return hex.EncodeToString(name.secret[:16]) + suffix
+	name := derive(k.secret, "name")
+	return hex.EncodeToString(name[:16]) + suffix
 }
 
 // cipher returns the seal of one file, whose random salt makes its offsets safe as nonces.
 func (k Key) cipher(salt [saltSize]byte) cipher.AEAD {
-	secret := k.With("seal " + string(salt[:])).secret
+	secret := derive(k.secret, "seal "+string(salt[:]))
 	block, _ := aes.NewCipher(secret[:]) // fails only on a wrong key size
 	aead, _ := cipher.NewGCM(block)      // fails only on a wrong block size
 	return aead

@@ -162,10 +162,12 @@ func TestASourceThatChangesUnderItsIndex(t *testing.T) {
 	h, dir := rig.New(t), rig.TempDir(t)
 	now := map[string][]byte{"rotten.gz": rig.Flip(data, len(data)/2, 0), "rewritten.gz": source(changed)}
 	for name := range now {
-		path, mapped := rig.Rotting(t, name, data)
+		path := rig.InMemory(t, name, data)
 		rig.Must(t, os.Symlink(path, dir+"/"+name))
 		h.Output("index", path)
+		mapped, unmap := rig.Map(t, path)
 		copy(mapped, now[name])
+		unmap()
 	}
 	rotten := dir + "/rotten.gz"
 	expect(t, "verify, which trusts no index", h.Run("verify", dir).Out, rotten+"\n")
@@ -187,5 +189,23 @@ func TestASourceThatChangesUnderItsIndex(t *testing.T) {
 	}
 	if !bytes.Equal(m.Read("rewritten"), slices.Concat(edge, changed, edge)) {
 		t.Error("the rewritten source has not recovered")
+	}
+}
+
+func TestAWritersMappingIsNoRot(t *testing.T) {
+	t.Parallel()
+	edge, old := rig.Log(1, 40<<10), rig.Log(2, 200<<10)
+	source := func(middle []byte) []byte {
+		return slices.Concat(storedGzip(t, edge), storedGzip(t, middle), storedGzip(t, edge))
+	}
+	path := rig.InMemory(t, "a.gz", source(old))
+	mapped, unmap := rig.Map(t, path)
+	defer unmap()
+	m := rig.New(t).Mount(filepath.Dir(path))
+	for _, middle := range [][]byte{old, bytes.ToUpper(old), old} {
+		copy(mapped, source(middle))
+		if !bytes.Equal(m.Read("a"), slices.Concat(edge, middle, edge)) {
+			t.Fatal("the view is not that of the source as it is now")
+		}
 	}
 }

@@ -154,7 +154,7 @@ func (f *File) count(ctx context.Context) (units, rows int64, err error) {
 			units, rows = units+1, rows+n
 		}
 		if err == nil && in.w.Offset() > f.src.Size() {
-			err = format.Corruptf(f.src.Size(), "the file ends inside a block")
+			err = format.Cutf(f.src.Size(), "the file ends inside a block")
 		}
 		if err != nil {
 			return 0, 0, err

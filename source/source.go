@@ -5,7 +5,7 @@
 // slash-separated. Package sourcetest checks a store against these rules.
 //
 // What only some stores can do is an optional interface of the FS (Tracker,
-// Linker, Fenced, Guard, Sharer) or of its Files (Prefetcher, Guesser, Growing).
+// Linker, Fenced, Guard, Sharer) or of its Files (Prefetcher, Guesser, Growing, Watched).
 package source
 
 import (
@@ -57,6 +57,10 @@ type Info struct {
 	// and keep these times. An equal Info then does not prove equal bytes.
 	Young bool
 
+	// Writing says that a writer is known to have the file open. A local
+	// file's Stat cannot tell; see Watched.
+	Writing bool
+
 	Links uint16 // the count of hard links, modulo 2^16; 0 where the store has none
 
 	ModTime  time.Time
@@ -78,6 +82,9 @@ func (a Info) SameBytes(b Info) bool {
 func (a Info) AppendVersion(dst []byte) []byte {
 	for _, n := range []int64{a.Size, a.ModTime.UnixNano(), a.Changed.UnixNano(), int64(a.Mode), int64(a.UID), int64(a.GID)} {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(n))
+	}
+	if a.Writing {
+		dst = append(dst, 1)
 	}
 	return append(append(dst, a.ID...), 0)
 }

@@ -1,6 +1,10 @@
 package source
 
-import "context"
+import (
+	"context"
+	"errors"
+	"io/fs"
+)
 
 // A Version is one state of one file, which can be opened again and again.
 //
@@ -47,6 +51,41 @@ type Growing interface {
 	// Grow extends the File to its present size, or fails with ErrStale if
 	// it has changed in any other way.
 	Grow(ctx context.Context) (Info, error)
+}
+
+// Small is the size below which a file that has grown is simply read and checked again in full.
+const Small = 2 << 20
+
+// A Watched file is one whose store can tell, from the open file, what its writers do.
+type Watched interface {
+	// FindWriter returns the version's Info, with Writing and Young set if a
+	// writer is known to have the file open.
+	FindWriter() Info
+
+	// Next opens the same file as it is now, whatever it is named by then. The
+	// File is nil if the size has not changed.
+	Next(ctx context.Context) (Version, File, Info, error)
+}
+
+// Next opens the version that follows f, which info describes, if the file has
+// grown. Otherwise the File is nil. It fails with ErrStale if the file has
+// shrunk. The caller still has to check that the new version starts with the old.
+func Next(ctx context.Context, fsys FS, path string, f File, info Info) (Version, File, Info, error) {
+	if watched, ok := f.(Watched); ok {
+		return watched.Next(ctx)
+	}
+	now, err := fsys.Stat(ctx, path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil, info, nil
+	case err != nil || !now.SameFile(info) || now.Size == info.Size:
+		return nil, nil, info, err
+	case now.Size < info.Size:
+		return nil, nil, info, ErrStale
+	}
+	version := VersionOf(fsys, path, now)
+	next, err := version.Open(ctx)
+	return version, next, now, err
 }
 
 // VersionOf returns the version of a file that info describes.

@@ -30,6 +30,7 @@ var Options = []*Option{
 	{Name: "binary", Flag: "binary", set: text(setBinary), Usage: "show binary values in this `form`: text, hex or base64 (the default)"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
 	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
+	{Name: "order", Flag: "order", set: text(setOrder), Usage: "join a directory's parts by `time`, oldest first, in place of by name"},
 	{Flag: "no-header", set: on(func(q *Query) { q.NoHeader = true }), Switch: true, Usage: "leave out the header row"},
 }
 
@@ -87,6 +88,14 @@ func setLimit(q *Query, value string) error {
 		return queryErrorf("limit %q is not a number of rows", value)
 	}
 	q.Limit = &n
+	return nil
+}
+
+func setOrder(q *Query, value string) error {
+	q.OldestFirst = value == "time"
+	if !q.OldestFirst && value != "name" {
+		return queryErrorf("order %q is neither time nor name", value)
+	}
 	return nil
 }
 

@@ -19,6 +19,7 @@ type Query struct {
 	Limit           *int64
 	Binary          BinaryForm
 	Excel, NoHeader bool
+	OldestFirst     bool // a directory's parts are joined by their modification times
 	Committed       bool // every write on disk counts, where only a catalogue could say which do
 
 	settings []setting // the Options that set the fields above

@@ -32,6 +32,7 @@ type SourceFuncs struct {
 	DecoderFunc  func() (format.Decoder[[]byte], error)
 	ProgressFunc func() float64
 	CloseFunc    func()
+	Writing      bool
 }
 
 // SourceOf returns a Source whose index is not stored.
@@ -54,6 +55,8 @@ func (s SourceFuncs) Progress() float64 {
 	}
 	return s.ProgressFunc()
 }
+
+func (s SourceFuncs) Live() bool { return s.Writing }
 
 func (s SourceFuncs) Close() {
 	if s.CloseFunc != nil {

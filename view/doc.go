@@ -25,8 +25,12 @@
 //
 // Engine.Stream and Engine.Check are a scan alone, with no index and no cache.
 //
+// A scan need not start at a part's start. It takes over the segments of an
+// earlier scan that was interrupted, or of the source before it grew (resume.go).
+//
 // # Errors
 //
+// A cut in a part that a writer has open is no error, but that part's end.
 // Damage is a fact about the source's bytes, so the View remembers it at its
 // offset. An I/O error, a changed source, a cancellation or a panic
 // (format.Bug) goes to those who were waiting, and the next read tries again.

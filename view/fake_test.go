@@ -153,6 +153,7 @@ func (f fakeSizer) Spans(context.Context) iter.Seq2[format.Span, error] {
 
 func (f *fake) Key() (index.Key, error) { return f.key, nil }
 func (f *fake) Progress() float64       { return float64(f.decoded.Load()) / float64(len(f.text)) }
+func (f *fake) Live() bool              { return false }
 func (f *fake) Close()                  { f.opens.Add(-1) }
 
 func (f *fake) Decoder() (format.Decoder[[]byte], error) {

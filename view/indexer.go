@@ -47,6 +47,9 @@ type indexer struct {
 	lastPoint   format.Point // where its last segment starts
 	lastPartial bool         // whether the layout ends with that segment, unfinished
 	spool       *index.Spool
+
+	inherited  *index.Prefix // what building has started from, if anything
+	checkpoint checkpoint
 }
 
 // An indexScan is one scan of an indexer.
@@ -181,8 +184,16 @@ func (x *indexer) finish(s *indexScan, err error) {
 	switch {
 	case err == nil:
 		v.complete = true
+	case format.IsDamage(err) && !format.IsCut(err) && x.inherited != nil && x.inherited.Grown:
+		// The fault may be that of an old seek point, if the source was not only appended to.
+		v.engine.store.Reject(x.inherited.Index)
+		x.resetLocked()
+		v.retractText()
 	case format.IsDamage(err):
 		v.complete, v.damage = true, err
+		if format.IsCut(err) && x.building != nil {
+			x.saveLocked(x.building.Snapshot(index.UpToCut), new(saveStatus))
+		}
 		// The size stays: if it shrank, a reader in mid-member would meet a clean end.
 		if bad := min(taints(err), v.frontier-v.partStart(x.part)); bad > 0 {
 			v.markDamagedLocked(hole{v.frontier - bad, v.frontier, err})
@@ -231,14 +242,19 @@ func (x *indexer) add(s *indexScan, st step) (toSpill []keyedPage) {
 		x.addPageLocked(p)
 	}
 	if st.endsPart {
-		x.endPartLocked(st.ready)
+		x.endPartLocked(st)
 	}
 	return toSpill
 }
 
 func (x *indexer) startSegmentLocked(st step, point index.Packed) {
-	if x.building == nil {
-		x.building = index.New(st.key, x.spool)
+	switch {
+	case st.prefix != nil && st.start.Equal(st.from):
+		x.inheritLocked(st.key, st.prefix)
+	case x.building == nil:
+		x.building, x.checkpoint = index.New(st.key, x.spool), checkpoint{at: time.Now()}
+	case time.Since(x.checkpoint.at) > checkpointPause:
+		x.checkpointLocked(runningShare)
 	}
 	x.lastPoint, x.lastPartial = *st.start, true
 	x.view.addSegment(x.part, x.building, x.building.Add(point))
@@ -263,8 +279,11 @@ func (x *indexer) addPageLocked(p page) {
 }
 
 // endPartLocked completes a part. An index that was found ready replaces whatever was built for it.
-func (x *indexer) endPartLocked(ready *index.Index) {
-	v, done := x.view, x.building
+func (x *indexer) endPartLocked(st step) {
+	v, done, ready := x.view, x.building, st.ready
+	if done == nil && ready == nil { // a live part that is cut in its header
+		ready = index.New(index.Key{}, x.spool)
+	}
 	if ready != nil {
 		done = ready
 		for len(v.segments) > 0 && v.lastSegment().part == x.part {
@@ -278,14 +297,16 @@ func (x *indexer) endPartLocked(ready *index.Index) {
 		v.addSegment(x.part, nil, &index.Segment{Size: 1})
 	}
 	x.part++
-	x.building, x.lastPoint, x.lastPartial = nil, format.Point{}, false
+	x.building, x.inherited, x.lastPoint, x.lastPartial = nil, nil, format.Point{}, false
 	v.complete = x.part == v.parts.Len()
 	switch {
 	case done.Stored():
 	case ready == nil && x.spool.Full():
 		v.engine.saves.fail(v.saves, errSpoolFull) // stored, its want of seek points would last
+	case st.cut:
+		x.saveLocked(done.Snapshot(index.UpToCut), v.saves)
 	default:
-		v.engine.saves.add(done, v.saves)
+		x.saveLocked(done, v.saves)
 	}
 }
 

@@ -26,6 +26,7 @@ type layout struct {
 type segment struct {
 	*index.Segment
 	index   *index.Index // nil for the newline after a part
+	heir    *index.Index // the part's own index, if that has taken the segment over from index
 	part    int
 	viewOff int64
 	owner   cache.Owner

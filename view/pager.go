@@ -204,6 +204,9 @@ func (p *pager) recordLocked(cause error) error {
 		}
 	case errors.Is(cause, ErrMismatch):
 		v.engine.store.Reject(s.index)
+		if s.heir != nil {
+			v.engine.store.Reject(s.heir)
+		}
 		v.markMismatchedLocked(err)
 	case format.IsDamage(cause):
 		from := min(s.viewOff+p.decoded-taints(cause), s.end()-1)

@@ -128,7 +128,7 @@ func (p *pager) diagnose(job pageJob, cause error) error {
 	if !format.IsDamage(cause) {
 		return cause
 	}
-	changed := job.hasSum
+	changed := job.hasSum || p.seg.heir != nil
 	if !changed && p.seg.index.Stored() {
 		var err error
 		changed, err = p.sizesChanged()

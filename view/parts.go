@@ -39,6 +39,9 @@ type Source interface {
 	// Progress is the share of the stored bytes that has been read.
 	Progress() float64
 
+	// Live reports whether a writer has the source open, so that a cut is only as far as it has come.
+	Live() bool
+
 	Close()
 }
 

@@ -41,7 +41,7 @@ type save struct {
 // A saveStatus follows the saves of one View. saveQueue.mu guards it.
 type saveStatus struct {
 	pending int
-	skipped []save // the queue was full
+	skipped []save // the queue was full, or they were put off
 	err     error
 }
 
@@ -55,11 +55,7 @@ func newSaveQueue(store *index.Store, log *slog.Logger) *saveQueue {
 // may add the rest of its parts: the View holds those indexes anyway, and a large
 // table should not lose some because it is scanned faster than it is saved.
 func (q *saveQueue) add(x *index.Index, status *saveStatus) {
-	const perIndex, perSegment, perSum = 1 << 10, 128, 4
-	s := save{index: x, size: perIndex, status: status}
-	for _, seg := range x.Segments {
-		s.size += perSegment + perSum*int64(len(seg.Sums))
-	}
+	s := newSave(x, status)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.bytes >= q.capacity && status.pending == 0 {
@@ -68,6 +64,22 @@ func (q *saveQueue) add(x *index.Index, status *saveStatus) {
 		return
 	}
 	q.push(s)
+}
+
+// putOff stores an index only if someone waits for that.
+func (q *saveQueue) putOff(x *index.Index, status *saveStatus) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	status.skipped = append(status.skipped, newSave(x, status))
+}
+
+func newSave(x *index.Index, status *saveStatus) save {
+	const perIndex, perSegment, perSum = 1 << 10, 128, 4
+	s := save{index: x, size: perIndex, status: status}
+	for _, seg := range x.Segments {
+		s.size += perSegment + perSum*int64(len(seg.Sums))
+	}
+	return s
 }
 
 func (q *saveQueue) push(s save) {
@@ -117,7 +129,9 @@ func (q *saveQueue) finish(s save) {
 
 // fail records why one of a View's indexes is not stored.
 func (q *saveQueue) fail(status *saveStatus, err error) {
-	q.warn(err)
+	if !errors.Is(err, index.ErrLost) { // a newer index has replaced the one that this one extends
+		q.warn(err)
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	status.err = err

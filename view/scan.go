@@ -26,6 +26,7 @@ type scan struct {
 
 	indexing  bool // use stored indexes, and find checksums and seek points where there is none
 	bySizes   bool // when indexing, take sizes from headers where a part has them
+	strict    bool // a cut is damage even in a live part
 	busyCores int  // how many the consumer keeps busy
 
 	// The consumer may change these while the tasks run.
@@ -43,8 +44,10 @@ type plan struct {
 	part     int
 	from     format.Point
 	key      index.Key
-	ready    *index.Index // if not nil, the part need not be decoded
-	hasSizes bool         // a scan by sizes might not have to decode it
+	ready    *index.Index  // if not nil, the part need not be decoded
+	hasSizes bool          // a scan by sizes might not have to decode it
+	live     bool          // a cut is its end
+	prefix   *index.Prefix // if not nil, it has the text before from
 }
 
 // A step is the next thing that a scan has found in a part.
@@ -53,6 +56,7 @@ type step struct {
 	start    *format.Point // if not nil, a segment starts here
 	pages    []page
 	endsPart bool
+	cut      bool // the part ends because its writer has come no further
 }
 
 // idleSize is about what s holds while it is paused in a part: the current task
@@ -112,6 +116,9 @@ func (s *scan) accept(ctx context.Context, t *task, yield func(step) error) erro
 	switch {
 	case t.err != nil && ctx.Err() != nil:
 		return ctx.Err()
+	case t.live && format.IsCut(t.err):
+		t.eof = true
+		return yield(step{plan: t.plan, endsPart: true, cut: true})
 	case t.err != nil:
 		return blame(s.parts, t.part, t.err)
 	case t.eof:
@@ -134,7 +141,7 @@ func (s *scan) openParts(ctx context.Context, first int, from format.Point) {
 			defer ahead.give()
 			if err := s.queuePart(ctx, p, mine); err != nil {
 				<-mine
-				s.queueDone(&task{plan: &plan{part: i}, err: err})
+				s.queueDone(&task{plan: &plan{part: i, live: p.live}, err: err})
 			}
 		}()
 		turn, from = next, format.Point{}
@@ -149,6 +156,7 @@ func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (er
 		return err
 	}
 	defer part.release()
+	p.live = part.Value.Live() && !s.strict
 	if s.indexing {
 		if err := s.findIndex(ctx, p, part); err != nil {
 			return err
@@ -165,7 +173,12 @@ func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (er
 	}
 	<-turn
 	from := p.from
-	for split := range dec.Splits(ctx) {
+	splits := format.NoSplits
+	// The search for splits starts at the source's start, which would cost more than a short rest.
+	if p.prefix == nil || !p.prefix.NearEnd {
+		splits = dec.Splits(ctx)
+	}
+	for split := range splits {
 		if split.Pos <= from.Pos {
 			continue
 		}
@@ -177,7 +190,8 @@ func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (er
 	return s.queue(ctx, &task{plan: p, from: from, stop: noStop})
 }
 
-// findIndex spares a part its decoding if its index is stored, or its sizes are.
+// findIndex spares a part its decoding if its index is stored, or its sizes
+// are. Failing that, it looks for an index of the part's start.
 func (s *scan) findIndex(ctx context.Context, p *plan, part openPart) (err error) {
 	p.key, err = part.Value.Key()
 	if err != nil {
@@ -192,13 +206,25 @@ func (s *scan) findIndex(ctx context.Context, p *plan, part openPart) (err error
 		}
 	}
 	dec, err := part.decoder()
+	if err != nil {
+		return err
+	}
+	if p.from.Equal(format.Point{}) {
+		p.prefix = s.engine.store.LoadPrefix(ctx, p.key)
+	}
+	if p.prefix != nil {
+		p.from = p.prefix.Resume
+		if p.prefix.NearEnd {
+			return nil
+		}
+	}
 	sizer, ok := dec.(format.Sizer)
 	if ok && s.bySizes {
 		p.ready, _ = indexBySizes(ctx, p.key, sizer) // decoding will meet any error that matters
 	} else {
 		p.hasSizes = ok
 	}
-	return err
+	return nil
 }
 
 // indexBySizes makes an index without decoding, if the source states every size.

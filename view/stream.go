@@ -48,9 +48,10 @@ func (e *Engine) Stream(ctx context.Context, parts Parts, write func([][]byte) e
 	return err
 }
 
-// Check decodes parts as Stream does, for their checksums alone, and returns the size of their text.
+// Check decodes parts as Stream does, for their checksums alone, and returns the size
+// of their text. It reports a cut even if a writer is still at work.
 func (e *Engine) Check(ctx context.Context, parts Parts) (size int64, err error) {
-	s := &scan{engine: e, parts: newPartSet(ctx, parts)}
+	s := &scan{engine: e, parts: newPartSet(ctx, parts), strict: true}
 	defer s.parts.close()
 	s.toEnd.Store(true)
 	err = s.run(ctx, 0, format.Point{}, func(st step) error {

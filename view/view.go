@@ -63,6 +63,7 @@ func (v *View) leave(count *int) {
 		open, v.open = v.open, nil
 		open.cancel()
 		v.indexer.stopLocked()
+		v.indexer.checkpointLocked(stoppedShare)
 		parked = v.paging.takeParkedLocked()
 	}
 	v.mu.Unlock()

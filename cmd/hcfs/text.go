@@ -27,6 +27,7 @@ var (
 type textFlags struct {
 	format         string
 	offset, length byteSize
+	follow         bool
 	query          table.Query
 }
 
@@ -48,6 +49,7 @@ a quoted glob, a URI, a name that a mount answers to, or - for standard input.`,
 	flags.StringVar(&f.format, "format", "", "csv, tsv or jsonl for a table or SequenceFile; values for a record file's values alone")
 	flags.Var(&f.offset, "offset", "start this many bytes into the text, through the index")
 	flags.Var(&f.length, "length", "print at most this many bytes of each text")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "go on printing what is appended to one file, and through its rotation")
 	flags.Lookup("offset").DefValue, flags.Lookup("length").DefValue = "0", "0"
 	for _, option := range table.Options {
 		flag := flags.VarPF(queryFlag{&f.query, option}, option.Flag, "", option.Usage)
@@ -97,6 +99,9 @@ func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
 		length = int64(flags.length)
 	}
 	widenPipe(os.Stdout)
+	if flags.follow {
+		return a.follow(ctx, flags, form, args)
+	}
 	return a.places.each(ctx, args, func(place *source.Place, path string) error {
 		f, err := a.openText(ctx, place, path, form, flags.query)
 		if err != nil {

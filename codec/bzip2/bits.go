@@ -82,7 +82,7 @@ func (r *bitReader) fail(n int, cause string) error {
 	case r.err == nil || r.holds(n):
 		return format.Corruptf(r.offset()/8, "bzip2 %s", cause)
 	case errors.Is(r.err, io.EOF):
-		return format.Corruptf(r.base+int64(r.end/8), "bzip2 stream is cut short")
+		return format.Cutf(r.base+int64(r.end/8), "bzip2 stream is cut short")
 	}
 	return r.err
 }

@@ -27,7 +27,7 @@ func (f fault) Error() string { return string(f) }
 // damage turns an error of this package's parsers into a format.Error.
 func damage(srcOff int64, name string, err error) *format.Error {
 	if errors.Is(err, errShort) {
-		return format.Corruptf(srcOff, "%s data is cut short", name)
+		return format.Cutf(srcOff, "%s data is cut short", name)
 	} else if e, ok := errors.AsType[*format.Error](err); ok {
 		return &format.Error{Class: e.Class, SrcOff: srcOff, Cause: e.Cause}
 	}

@@ -59,7 +59,7 @@ func isEOF(err error) bool { return errors.Is(err, io.EOF) }
 func need(in input, n int, what string) ([]byte, error) {
 	data, err := in.Peek(n)
 	if isEOF(err) {
-		err = format.Corruptf(in.Offset(), "lzop %s is cut short", what)
+		err = format.Cutf(in.Offset(), "lzop %s is cut short", what)
 	}
 	return data, err
 }

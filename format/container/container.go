@@ -45,7 +45,7 @@ func IsBinary(b byte) bool { return b < ' ' && (b < '\t' || b > '\r') && b != '\
 // Cut turns the end of the file into damage, and leaves other errors alone.
 func Cut(w *source.Window, err error, what string) error {
 	if errors.Is(err, io.EOF) {
-		return format.Corruptf(w.Offset(), "the file ends inside %s", what)
+		return format.Cutf(w.Offset(), "the file ends inside %s", what)
 	}
 	return err
 }

@@ -28,20 +28,28 @@ func HadoopCRC(data []byte) []byte {
 	return crc
 }
 
-// Rotting makes a file in memory, and returns its path and its bytes. Changing
-// those changes the file but none of its times, as a failing disk would.
-func Rotting(t testing.TB, name string, data []byte) (path string, mapped []byte) {
+// InMemory makes a file that Map can change, and returns its path.
+func InMemory(t testing.TB, name string, data []byte) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // a disk would write the pages back, and then notice the next change
+	dir, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // a disk would notice the first change to each page
 	Need(t, err == nil, "/dev/shm")
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	f, err := os.OpenFile(Write(t, dir, name, data), os.O_RDWR, 0)
+	path := Write(t, dir, name, data)
+	time.Sleep(100 * time.Millisecond) // so that its times are trusted
+	return path
+}
+
+// Map returns the bytes of a file from InMemory. Changing those changes the file
+// but none of its times. After unmap it has no writer either, as if its disk had failed.
+func Map(t testing.TB, path string) (mapped []byte, unmap func()) {
+	t.Helper()
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
 	Must(t, err)
 	defer f.Close()
-	mapped, err = syscall.Mmap(int(f.Fd()), 0, len(data), syscall.PROT_WRITE, syscall.MAP_SHARED)
+	info, err := f.Stat()
 	Must(t, err)
-	t.Cleanup(func() { _ = syscall.Munmap(mapped) })
-	copy(mapped, data) // only the first write to a page sets the times
-	time.Sleep(100 * time.Millisecond)
-	return f.Name(), mapped
+	mapped, err = syscall.Mmap(int(f.Fd()), 0, int(info.Size()), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	Must(t, err)
+	crc32.ChecksumIEEE(mapped) // a write sets the times only if it is what brings its page in
+	return mapped, func() { Must(t, syscall.Munmap(mapped)) }
 }

@@ -23,6 +23,7 @@ func (s *Service) Stat(ctx context.Context, name string) (info source.Info, err 
 		status, err := c.visibleStatus(name)
 		if err == nil {
 			info = s.owners.describe(status)
+			info.Writing = status.GetLocations().GetUnderConstruction()
 		} else if errors.Is(err, fs.ErrPermission) && c.belowFile(name) {
 			return fs.ErrNotExist
 		}
@@ -177,7 +178,7 @@ func (c *session) unsureLengths(dir string, all []*hdfs.FileStatus) (map[string]
 				return nil, err
 			}
 		}
-		isClosed := len(located) > 0 && !hasOpenBlock(located[0]) && version(located[0]).SameBytes(version(status))
+		isClosed := len(located) > 0 && !located[0].GetLocations().GetUnderConstruction() && version(located[0]).SameBytes(version(status))
 		if !isClosed {
 			unsure[string(status.GetPath())] = true
 		}

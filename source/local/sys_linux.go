@@ -34,6 +34,26 @@ func hasACL(path string) bool {
 	return err == nil
 }
 
+// hasWriter reports whether the kernel says that some process has the file open,
+// or mapped, for writing. That is when it refuses a read lease. Only root and the
+// file's owner may ask.
+//
+// A lease that is granted would hold up a writer's open, so it is given back at once,
+// with raw calls that keep Go's scheduler from coming in between.
+func hasWriter(fd int) bool {
+	_, _, errno := unix.RawSyscall(unix.SYS_FCNTL, uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
+	if errno == 0 {
+		_, _, _ = unix.RawSyscall(unix.SYS_FCNTL, uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
+	}
+	var st unix.Statfs_t
+	if errno != unix.EAGAIN || unix.Fstatfs(fd, &st) != nil {
+		return false
+	}
+	// These also refuse a lease whenever their server has not delegated the file.
+	kind := uint32(st.Type)
+	return kind != unix.NFS_SUPER_MAGIC && kind != unix.CIFS_SUPER_MAGIC && kind != unix.SMB2_SUPER_MAGIC
+}
+
 func canImpersonate() bool { return os.Geteuid() == 0 }
 
 // impersonate runs do with who's filesystem credentials. These calls change one

@@ -128,7 +128,7 @@ func (v *version) Fingerprint() []byte {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	f := fingerprint{digests: append([]digest{v.read}, v.borrowed...)}
-	if !v.verified.Young && v.verified.Size == v.info.Size && v.verified.ModTime.Equal(v.info.ModTime) {
+	if !v.info.Writing && !v.verified.Young && v.verified.Size == v.info.Size && v.verified.ModTime.Equal(v.info.ModTime) {
 		f.changed = v.verified.Changed.UnixNano()
 	}
 	return f.encode()
@@ -137,7 +137,7 @@ func (v *version) Fingerprint() []byte {
 func (v *version) Check(ctx context.Context, encoded []byte) (source.Match, error) {
 	v.mu.Lock()
 	stored, ok := parseFingerprint(encoded, v.info.Size)
-	untouched := ok && stored.changed == v.verified.Changed.UnixNano()
+	untouched := ok && !v.info.Writing && stored.changed == v.verified.Changed.UnixNano()
 	if untouched {
 		v.borrow(stored.digests)
 	}
@@ -192,7 +192,7 @@ func unionOf(digests []digest) (all blockSet) {
 
 // isQuiet reports whether the times in now prove that the file still holds this version.
 func (v *version) isQuiet(now source.Info) bool {
-	return !v.stale && !v.verified.Young && now.SameBytes(v.verified)
+	return !v.stale && !v.info.Writing && !v.verified.Young && now.SameBytes(v.verified)
 }
 
 // look returns the file's state. It fails if that cannot have come from appends and renames alone.

@@ -72,7 +72,7 @@ func (in *Input) Out(n int) []byte {
 
 // Cut reports that the source ends inside what.
 func (in *Input) Cut(what string) error {
-	return format.Corruptf(in.Offset(), "the file ends inside %s", what)
+	return format.Cutf(in.Offset(), "the file ends inside %s", what)
 }
 
 // Look returns at least n bytes of what, and does not consume them.
