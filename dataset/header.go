@@ -77,8 +77,8 @@ func (j *Join) joinColumns(ctx context.Context, parts []Part) ([]string, error) 
 	}
 	if len(unknown) > 0 {
 		err := j.readSchemas(ctx, &note, parts, unknown, schemas)
-		// Without a where these are all of the parts, so any others have gone.
-		if j.query.Where == nil || note.Parts == nil {
+		// Without a where or a glob these are all of the parts, so any others have gone.
+		if j.query.Where == nil && !j.query.ChoosesParts() || note.Parts == nil {
 			note.Parts = map[uint64]int{}
 		}
 		j.saveNote(ctx, key, note, parts, schemas)
@@ -86,15 +86,19 @@ func (j *Join) joinColumns(ctx context.Context, parts []Part) ([]string, error) 
 			return nil, err
 		}
 	}
-	var header table.Header
-	joined := make([]bool, len(note.Schemas))
-	for _, at := range schemas {
-		if !joined[at] {
-			header.Add(note.Schemas[at])
-			joined[at] = true
+	var distinct []partSchema
+	seen := make([]bool, len(note.Schemas))
+	for i, at := range schemas {
+		if !seen[at] {
+			distinct = append(distinct, partSchema{note.Schemas[at], &parts[i]})
+			seen[at] = true
 		}
 	}
-	return header.Names(), nil
+	names, byPosition, err := joinSchemas(distinct)
+	if len(byPosition) > 0 {
+		j.opener.byPosition.Store(&byPosition)
+	}
+	return names, err
 }
 
 // readSchemas fills in schemas for the unknown parts, and adds to the note those that are new.
@@ -105,7 +109,7 @@ func (j *Join) readSchemas(ctx context.Context, note *schemaNote, parts []Part, 
 	}
 	var mu sync.Mutex
 	return j.eachTable(ctx, parts, unknown, func(i int, t table.Table) error {
-		names := table.FieldNames(t.Fields())
+		names := storedNames(t)
 		id := strings.Join(names, "\x00")
 		mu.Lock()
 		defer mu.Unlock()

@@ -29,6 +29,9 @@ type Join struct {
 // notes is where the parts' column names are kept.
 func NewJoin(ctx context.Context, o *detect.Opener, notes *index.Store, s *Snapshot, form detect.Form, q table.Query) (*Join, error) {
 	j := &Join{opener: &Opener{Opener: o, Selective: q.Selects()}, notes: notes, snapshot: s, form: form, query: q}
+	if q.ChoosesParts() && !s.Chosen {
+		return nil, fmt.Errorf("%w: include and exclude are for a directory, and not for a file or a table whose log or metastore names its parts", table.ErrQuery)
+	}
 	if err := j.chooseForm(ctx); err != nil {
 		return nil, err
 	}

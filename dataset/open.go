@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 	"weak"
 
@@ -24,6 +25,8 @@ type Opener struct {
 	Selective bool // the query wants only some columns or rows
 
 	mu sync.Mutex
+
+	byPosition atomic.Pointer[[]string] // the names for _col0 and so on, once the header has shown that any are needed
 }
 
 // OpenFile fails with source.ErrStale if the version that the Snapshot lists has gone.
@@ -56,6 +59,14 @@ func (o *Opener) versionOf(f *File) *version {
 }
 
 func (o *Opener) openRows(ctx context.Context, p *Part) (Rows, error) {
+	rows, err := o.openStoredRows(ctx, p)
+	if names := o.byPosition.Load(); names != nil && err == nil {
+		rows = positionedRows{rows, *names}
+	}
+	return rows, err
+}
+
+func (o *Opener) openStoredRows(ctx context.Context, p *Part) (Rows, error) {
 	if p.Open != nil {
 		return p.Open(ctx, o)
 	}

@@ -30,6 +30,9 @@ type Snapshot struct {
 	// Otherwise it is nil, and they are joined from the parts.
 	Schema []table.Field
 
+	// Chosen says that the query's include and exclude have been applied. If not, they are refused.
+	Chosen bool
+
 	// Sample is set if partitions were ruled out and no part is left. It gives the header and no rows.
 	Sample *Part
 

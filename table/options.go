@@ -28,6 +28,8 @@ var Options = []*Option{
 	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: SQL, such as \"dt >= '2024-03-01' AND country IN ('US', 'DE')\"; may be repeated"},
 	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows"},
 	{Name: "binary", Flag: "binary", set: text(setBinary), Usage: "show binary values in this `form`: text, hex or base64 (the default)"},
+	{Name: "include", Flag: "include", set: text(func(q *Query, glob string) error { return q.Include.add(glob) }), Repeats: true, Usage: "only a directory's parts with a name in their path that matches this `glob`; may be repeated"},
+	{Name: "exclude", Flag: "exclude", set: text(func(q *Query, glob string) error { return q.Exclude.add(glob) }), Repeats: true, Usage: "leave out a directory's parts with a name in their path that matches this `glob`; may be repeated"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
 	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
 	{Name: "order", Flag: "order", set: text(setOrder), Usage: "join a directory's parts by `time`, oldest first, in place of by name"},

@@ -22,6 +22,8 @@ type Query struct {
 	OldestFirst     bool // a directory's parts are joined by their modification times
 	Committed       bool // every write on disk counts, where only a catalogue could say which do
 
+	Include, Exclude Globs // choose a directory's parts, by any element of their paths below it
+
 	settings []setting // the Options that set the fields above
 }
 

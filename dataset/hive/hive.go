@@ -8,6 +8,7 @@ package hive
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -28,22 +29,24 @@ func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, 
 	defer w.cancel(nil)
 	w.query = q
 	w.checkAncestors(dir)
-	root := &directory{path: dir}
-	if err := w.walk(root); err != nil {
+	root, err := w.walkTable(dir)
+	if err != nil {
 		return nil, err
 	}
-	s := &dataset.Snapshot{URI: place.Prefix + dir, Parts: w.appendAll(make([]dataset.Part, 0, root.countFiles()), root)}
+	s := &dataset.Snapshot{URI: place.Prefix + dir, Chosen: true, Parts: w.appendAll(make([]dataset.Part, 0, root.countFiles()), root)}
 	slices.SortFunc(s.Parts, compareParts)
 	shown, ruledOut := s.Parts, slices.Sorted(maps.Keys(w.ruledOut))
 	if len(shown) == 0 && len(ruledOut) > 0 {
-		w.query, w.shallow = table.Query{Committed: true}, true // it gives no rows
-		var err error
+		w.query, w.shallow = table.Query{Committed: true, Include: q.Include, Exclude: q.Exclude}, true // it gives no rows
 		if shown, err = w.firstPart(&directory{path: dir}); err != nil {
 			return nil, err
 		}
 		if len(shown) > 0 {
 			s.Sample = &shown[0]
 		}
+	}
+	if len(shown) == 0 && q.Include != nil {
+		return nil, fmt.Errorf("%w: no part is left by include %q, which has to match a whole name in a part's path", table.ErrQuery, q.Include)
 	}
 	// A key stays a column even if only stray files outside the partitions are left.
 	s.Keys = table.JoinNames(keysOf(shown), ruledOut)
@@ -53,6 +56,22 @@ func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, 
 		s.Whole = func(ctx context.Context) (*dataset.Snapshot, error) { return List(ctx, place, fsys, dir, all) }
 	}
 	return s, nil
+}
+
+// walkTable lists all that the query admits below dir.
+func (w *walker) walkTable(dir string) (*directory, error) {
+	root := &directory{path: dir}
+	err := w.walk(root)
+	if err == nil && w.sawNotes.Load() && !root.looksLikeTable() {
+		// In a folder of ordinary text, a README is text like the rest.
+		root, w.keepNotes = &directory{path: dir}, true
+		clear(w.visits)
+		err = w.walk(root)
+	}
+	if err == nil {
+		_, err = root.checkKeys()
+	}
+	return root, err
 }
 
 func keysOf(parts []dataset.Part) (keys []string) {

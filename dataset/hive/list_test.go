@@ -73,11 +73,11 @@ func TestParts(t *testing.T) {
 	pad := strings.NewReplacer("#", "000000", "B", "bucket_00000").Replace
 	for name, c := range map[string][2]string{
 		"litter": {"_SUCCESS|.a.crc|_temporary/0/a|a|b.tmp|c._COPYING_|d_$folder$|e.lzo|e.lzo.index|empty: |none/", "a|e.lzo"},
-		"order":  {"n/a|n e/a|n-e/a|n.x|n0|m=2/a|m=10/a", "m=10/a|m=2/a|n e/a|n-e/a|n.x|n/a|n0"},
+		"order":  {"n/a|n e/a|n-e/a|n.x|n0|l/m=2/a|l/m=10/a", "l/m=10/a|l/m=2/a|n e/a|n-e/a|n.x|n/a|n0"},
 		"links": {"a/f|b/g|a/self -> .|a/up -> ../..|a/b -> ../b|b/a -> ../a|c -> a/f|_gone -> nowhere|_a=1 -> a/f",
 			"a/b/g|a/f|b/a/f|b/g|c"},
-		"odd partitions": {"_dt=1/a|n=x.tmp/a|n=_$folder$/a|_l=1 -> _dt=1|_tmp.dt=1/a|_task_tmp.dt=1/a|.hive-staging_hive_1/dt=1/a|.dt=1/a|_temporary/dt=1/a|_f=1|f=1.tmp|dt=1_$folder$",
-			"_dt=1/a|_l=1/a|n=_$folder$/a|n=x.tmp/a"},
+		"odd partitions": {"_dt=1/a|_dt=x.tmp/a|_dt=_$folder$/a|_dt=2 -> _dt=1|_tmp.dt=1/a|_task_tmp.dt=1/a|.hive-staging_hive_1/dt=1/a|.dt=1/a|_temporary/dt=1/a|_f=1|f=1.tmp|dt=1_$folder$",
+			"_dt=1/a|_dt=2/a|_dt=_$folder$/a|_dt=x.tmp/a"},
 		"MapFile": {"a/data|a/index: " + mapIndex + "|b/bloom|b/data|b/index: " + mapIndex + "|c/data|c/index", "a/data|b/data|c/data|c/index"},
 		"converted": {"000000_0|base_-9223372036854775808_v#2/B|delta_#1_#1_0000/B|p=1/000000_0|p=1/base_-9223372036854775808/B",
 			"+base_-9223372036854775808_v#2/B+delta_#1_#1_0000/B|p=1+base_-9223372036854775808/B"},

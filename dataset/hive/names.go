@@ -2,7 +2,6 @@ package hive
 
 import (
 	"encoding/hex"
-	"regexp"
 	"strings"
 
 	"hcfs/detect"
@@ -25,7 +24,7 @@ func isLitter(name string, mayBeDir bool) bool {
 		return true
 	}
 	for _, suffix := range [...]string{".tmp", "._COPYING_", "_$folder$", ".lzo.index"} {
-		if len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix) {
+		if hasSuffixFold(name, suffix) {
 			return true
 		}
 	}
@@ -68,11 +67,20 @@ func unescape(s string) string {
 	return string(plain)
 }
 
-// noteName matches what people and export jobs leave beside a table's parts. Only
-// the usual spellings count in lower case, so that license_plates.csv is data.
-var noteName = regexp.MustCompile(`^(README|LICEN[CS]E)|(?i:^(readme|licen[cs]e)(\.(txt|rst|html))?$|\.md$|manifest$)`)
-
-// isNote reports whether a file tells of a table, and is no part of it.
+// isNote reports whether a file is one that people and export jobs leave beside a table's parts.
 func isNote(name string) bool {
-	return noteName.MatchString(name) && names.Promises(name) != detect.CSV
+	if hasSuffixFold(name, ".md") || hasSuffixFold(name, "manifest") {
+		return true
+	}
+	for _, word := range [...]string{"README", "LICENSE", "LICENCE"} {
+		// In lower case it has to be the whole stem, so that license_plates.csv is data.
+		if strings.HasPrefix(name, word) || strings.EqualFold(strings.TrimSuffix(name, ".txt"), word) {
+			return names.Promises(name) != detect.CSV
+		}
+	}
+	return false
+}
+
+func hasSuffixFold(name, suffix string) bool {
+	return len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix)
 }

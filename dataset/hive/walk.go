@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"hcfs/dataset"
@@ -37,12 +38,16 @@ type directory struct {
 	dangling  bool        // a link that leads nowhere, which is an error unless it is pruned or obsolete
 	write     *acid.Write // the base or delta that it is, or lies in
 	merged    bool        // its files belong to the ACID directory above it
+	included  bool        // an element of its path matches one of the query's include globs
 
 	hasCRC map[string]bool // the names of the files that Hadoop has a .crc file for
 
 	files    []acid.File // the zero ones have turned out not to count
 	children []*directory
+	ruledOut []*directory // of the children that the query has refused, one for each key
 	isACID   bool
+
+	namedAsTable bool // one of its files is named as a table's part is
 }
 
 // A walker lists a tree in parallel. No task waits for another.
@@ -55,6 +60,9 @@ type walker struct {
 	fsys    source.FS
 	query   table.Query
 	shallow bool // leave unlisted the children that are parts of their own
+
+	keepNotes bool // README files and the like are parts
+	sawNotes  atomic.Bool
 
 	ancestors sync.Map // the paths that have been checked for a log
 
@@ -135,6 +143,7 @@ func (w *walker) visit(ctx context.Context, d *directory) error {
 			return err
 		}
 	}
+	files = w.chooseFiles(d, entries, files)
 	d.children = slices.DeleteFunc(d.children, func(child *directory) bool { return !w.enter(d, child) })
 	d.files, d.hasCRC = make([]acid.File, len(files)), crcOwners(entries)
 	for first := 0; first < len(files); first += statsPerTask {
@@ -172,8 +181,11 @@ func (w *walker) sortOut(ctx context.Context, d *directory, entries []source.Ent
 			d.children = append(d.children, &directory{
 				path: childPath(d.path, e.Name), partition: d.partition, isLink: isLink, linked: d.linked || isLink, dangling: dangling, write: d.write,
 			})
+		} else if isNote(e.Name) && !w.keepNotes {
+			w.sawNotes.Store(true)
 		} else if e.Type.IsRegular() && !isLitter(e.Name, false) {
 			files = append(files, int32(i))
+			d.namedAsTable = d.namedAsTable || isPartName(e.Name)
 		}
 	}
 	// As whole paths sort: "north east/" comes before "north/".
@@ -185,9 +197,16 @@ func (w *walker) sortOut(ctx context.Context, d *directory, entries []source.Ent
 func (w *walker) enter(d, child *directory) bool {
 	value, isPartition := parsePartition(path.Base(child.path))
 	child.merged = d.merged || d.isACID && !isPartition
+	if !child.merged && w.query.Exclude.Match(path.Base(child.path)) {
+		return false
+	}
+	child.included = d.included || w.query.Include.Match(path.Base(child.path))
 	if isPartition && !child.merged {
 		child.partition = append(slices.Clip(d.partition), value)
 		if !w.query.Admits(child.partition) {
+			if last := len(d.ruledOut) - 1; last < 0 || d.ruledOut[last].key() != value.Name {
+				d.ruledOut = append(d.ruledOut, child)
+			}
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.ruledOut[value.Name] = true
