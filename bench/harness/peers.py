@@ -24,7 +24,7 @@ def java():
         raise Failure("pyspark, whose jars hold Hadoop, is not installed: see bench/install-peers")
     folder = Path(spark.origin).parent / "jars"
     wanted = "hadoop-client hive-exec hive-serde hive-common hive-shims hive-storage snappy-java lz4-java slf4j-api"
-    wanted += " jcl-over-slf4j commons-lang guava"
+    wanted += " jcl-over-slf4j commons-lang guava compress-lzf"
     jars = [str(jar) for prefix in wanted.split() for jar in sorted(folder.glob(f"{prefix}*.jar"))]
     return ["java", "-cp", ":".join([str(TOOLS / "hadoop-conf"), *jars])]
 
@@ -55,6 +55,11 @@ TEXT = {
     "zstd": tool("zstd", "-dc"),
     "lz4": tool("lz4", "-dc"),
     "xz": tool("xz", "-dc", "-T0"),
+    "lzma": tool("lzma", "-dc"),
+    "brotli": tool("brotli", "-dc"),
+    "compress": tool("compress", "-dc"),
+    "gzip": tool("gzip", "-dc"),
+    "spark": lambda path: Command("Spark's codec", [*java(), TOOLS / "SparkCodec.java", "read", path]),
     "orc-contents": tool("orc-contents", dialect="json"),
     "hadoop": lambda path: hadoop(f"file://{path}"),
     "hadoop-json": lambda path: hadoop(f"file://{path}", "json"),

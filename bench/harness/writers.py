@@ -43,6 +43,10 @@ def hadoop(layout="plain"):
     return write
 
 
+def spark(data, path):
+    process.run([*peers.java(), TOOLS / "SparkCodec.java", "write", path, data.text().path], timeout=None)
+
+
 def write_orc(table, path, compression="zlib"):
     """Writes with Hive's defaults for dictionaries and for the size of a compressed chunk."""
     pa.orc.write_table(
@@ -102,6 +106,11 @@ FORMATS = {
     "hadoop-snappy": Format(".snappy", hadoop(), text_peers=("hadoop",)),
     "hadoop-lz4": Format(".lz4", hadoop(), text_peers=("hadoop",)),
     "framed-snappy": Format(".sz", hadoop()),
+    "lz4-java": Format(".lz4", joined("lz4-java", spark), text_peers=("spark",)),
+    "lzf": Format(".lzf", joined("lzf", spark), text_peers=("spark",)),
+    "compress": Format(".Z", piped("compress", "-c"), text_peers=("compress", "gzip")),
+    "lzma": Format(".lzma", piped("lzma", "-1"), text_peers=("lzma",)),
+    "brotli": Format(".br", piped("brotli", "-q", "4"), text_peers=("brotli",)),
     "rcfile": Format(".rc", hadoop("cells"), "cells"),
     "avro": Format(".avro", whole(write_avro), "csv", ("hadoop-json",)),
     "orc-gzip": Format(".orc.gz", whole(write_wrapped_orc), "csv"),
