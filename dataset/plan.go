@@ -42,6 +42,9 @@ func (j *Join) planWithAnyColumn(ctx context.Context, header []string) (*table.P
 	if err != nil {
 		return nil, err
 	}
+	if j.opener.byPosition.Load() != nil {
+		header = names // the parts' _col0 and so on now go by these
+	}
 	all := table.NewHeader(names)
 	for {
 		plan, err := table.NewPlan(header, j.query, j.form.Format())

@@ -22,11 +22,12 @@ func TestColumnsWithoutNamesTakeThemByPosition(t *testing.T) {
 	rig.Settle() // so that the schemas are noted
 	for range 2 {
 		for name, want := range map[string]string{
-			"t.csv":                    "id,item,_col2,dt\n1,tea,left over,1\n2,rice,,2\n",
-			"t@where=item=tea.csv":     "id,item,_col2,dt\n1,tea,left over,1\n",
-			"t@where=dt=1.csv":         "_col0,_col1,_col2,dt\n1,tea,left over,1\n",
-			"replaced.csv":             "id,_col2,item\ntea,left over,a\n3,,b\n",
-			"ambiguous@exclude=c*.csv": "id,item,_col2\n1,tea,left over\n2,rice,\n",
+			"t.csv":                       "id,item,_col2,dt\n1,tea,left over,1\n2,rice,,2\n",
+			"t@where=item=tea.csv":        "id,item,_col2,dt\n1,tea,left over,1\n",
+			"t@where=dt=1.csv":            "_col0,_col1,_col2,dt\n1,tea,left over,1\n",
+			"t@where=dt=1@where=id=1.csv": "id,item,_col2,dt\n1,tea,left over,1\n",
+			"replaced.csv":                "id,_col2,item\ntea,left over,a\n3,,b\n",
+			"ambiguous@exclude=c*.csv":    "id,item,_col2\n1,tea,left over\n2,rice,\n",
 		} {
 			expect(t, name, h.Output("text", dir+"/"+name), want)
 		}
