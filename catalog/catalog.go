@@ -52,7 +52,7 @@ type Catalog struct {
 func New(opts Options) *Catalog {
 	memory := cache.New(opts.CacheSize)
 	c := &Catalog{Options: opts}
-	c.opener = detect.Opener{Cache: memory, Engine: view.NewEngine(memory, opts.Store, opts.Cores, opts.Log), IgnoreCRC: opts.IgnoreCRC}
+	c.opener = detect.Opener{Cache: memory, Engine: view.NewEngine(memory, opts.Store, opts.Cores, opts.Log), Notes: opts.Store, IgnoreCRC: opts.IgnoreCRC}
 	c.views.MaxIdle, c.views.Weigh = maxIdleWeight, (*sharedView).weigh
 	c.listings.init(memory)
 	c.archives = archive.NewOpener(&c.opener, opts.Store, opts.Log)

@@ -12,6 +12,7 @@ import (
 	"hcfs/names"
 	"hcfs/source"
 	"hcfs/table"
+	"hcfs/texttable"
 )
 
 // A Version is equal for two Entries only if they show the same thing. A source
@@ -68,6 +69,12 @@ func askedEntry(place *source.Place, at string, info source.Info, form detect.Fo
 		return nil, fmt.Errorf("%v: %w: only the csv, tsv and jsonl forms of a file take options", from, table.ErrQuery)
 	case form == detect.Raw:
 		from.Policy, from.NoCRC = detect.Never, true
+	}
+	if !q.Text.IsZero() && info.Mode.IsRegular() {
+		var err error
+		if from.Guide, err = texttable.NewGuide(q.Text, false); err != nil {
+			return nil, fmt.Errorf("%v: %w", from, err)
+		}
 	}
 	return Entry{origin: from, form: form, query: q}.of(info), nil
 }

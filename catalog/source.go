@@ -9,6 +9,7 @@ import (
 	"hcfs/dataset"
 	"hcfs/detect"
 	"hcfs/format"
+	"hcfs/index"
 	"hcfs/share"
 	"hcfs/source"
 	"hcfs/view"
@@ -183,6 +184,10 @@ type leasedRows struct {
 }
 
 func (r leasedRows) Close() { r.release() }
+
+func (r leasedRows) Key(ctx context.Context, label string) (index.Key, error) {
+	return r.TableKey(ctx, label)
+}
 
 // WriteHadoopIndex is detect.File.WriteHadoopIndex for an Entry. It does nothing for a table.
 func (c *Catalog) WriteHadoopIndex(ctx context.Context, e *Entry) error {

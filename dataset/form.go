@@ -22,12 +22,13 @@ func (j *Join) chooseForm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if tabular, err = j.admitText(ctx, parts, tabular); err != nil {
+		return err
+	}
 	if j.form == detect.Default && tabular {
 		j.form = detect.CSV
 	}
 	switch {
-	case j.form.Tabular() && !tabular:
-		return detect.NoView("its parts are text, with the forms txt and values")
 	case !j.form.Tabular() && tabular:
 		return detect.NoView("its parts are tables, with the forms csv, tsv and jsonl")
 	case tabular:

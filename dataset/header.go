@@ -61,7 +61,7 @@ func (p *Part) isYoung() bool {
 
 // joinColumns returns the parts' column names in order of first appearance. It opens only the parts that the note lacks.
 func (j *Join) joinColumns(ctx context.Context, parts []Part) ([]string, error) {
-	key := index.Named("columns " + j.snapshot.URI)
+	key := index.Named("columns " + j.snapshot.URI + j.opener.guideKey())
 	var note schemaNote
 	if gob.NewDecoder(bytes.NewReader(j.notes.Note(ctx, key))).Decode(&note) != nil {
 		note = schemaNote{}

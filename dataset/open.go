@@ -15,6 +15,7 @@ import (
 	"hcfs/format"
 	"hcfs/source"
 	"hcfs/table"
+	"hcfs/texttable"
 )
 
 var errNotTable = errors.New("not a table")
@@ -23,6 +24,8 @@ var errNotTable = errors.New("not a table")
 type Opener struct {
 	*detect.Opener
 	Selective bool // the query wants only some columns or rows
+
+	guide *texttable.Guide // if not nil, the parts are text that is read as tables
 
 	mu sync.Mutex
 
@@ -40,7 +43,7 @@ func (o *Opener) OpenFile(ctx context.Context, f *File) (*detect.File, error) {
 		return nil, err
 	}
 	from := f.Origin
-	from.Selective = o.Selective
+	from.Selective, from.Guide = o.Selective, o.guide
 	if f.Length > 0 {
 		stored, from.Info.Size = source.Head(stored, f.Length), f.Length
 	}
@@ -71,6 +74,9 @@ func (o *Opener) openStoredRows(ctx context.Context, p *Part) (Rows, error) {
 		return p.Open(ctx, o)
 	}
 	f, err := o.OpenFile(ctx, p.Files[0])
+	if o.guide != nil {
+		return textFile{f}, err
+	}
 	return tableFile{f}, err
 }
 

@@ -19,6 +19,7 @@ import (
 	"hcfs/share"
 	"hcfs/source"
 	"hcfs/table"
+	"hcfs/texttable"
 	"hcfs/view"
 )
 
@@ -26,6 +27,7 @@ import (
 type Opener struct {
 	Cache     *cache.Cache
 	Engine    *view.Engine // makes the text of a stream seekable for the format inside it
+	Notes     *index.Store // keeps the keys of JSON lines; may be nil
 	IgnoreCRC bool
 }
 
@@ -45,6 +47,8 @@ type Origin struct {
 	Info   source.Info
 	Name   string // whose suffix counts: its own, or that of a link's target
 	Policy Policy
+
+	Guide *texttable.Guide // if not nil, it tells the layout of a source that stores no schema
 
 	NoCRC     bool // Hadoop's .crc file is known to be absent, or is not wanted
 	Selective bool // a query wants only some of its columns or rows
@@ -70,6 +74,8 @@ type File struct {
 	content share.Once[*content]
 	records share.Once[*seqfile.File]
 	table   share.Once[table.Table]
+	text    share.Once[texttable.Source]
+	told    share.Once[texttable.Layout]
 
 	mu      sync.Mutex
 	closers []func()

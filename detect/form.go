@@ -48,7 +48,7 @@ func (f Form) Format() table.Format {
 	return table.CSV
 }
 
-// ErrNoView says that a source has no view of the form asked for, such as a log as CSV.
+// ErrNoView says that a source has no view of the form asked for, such as ORC as text.
 var ErrNoView = errors.New("no such view")
 
 // NoView returns an ErrNoView with its reason.
@@ -66,10 +66,13 @@ func (f *File) Offers(ctx context.Context, form Form) error {
 	case !form.Tabular():
 		return nil
 	}
-	c, err := f.unwrap(ctx)
-	if err == nil && c.inner == nil {
-		return NoView(fmt.Sprintf("it is not a table, so it has no %v form", form))
+	switch isTable, err := f.IsTable(ctx); {
+	case isTable && f.Guide != nil:
+		return table.ErrTextOptions
+	case isTable || err != nil:
+		return format.UnlessDamage(err)
 	}
+	_, err = f.layout(ctx)
 	return format.UnlessDamage(err)
 }
 
@@ -83,7 +86,7 @@ func (f *File) openRecords(ctx context.Context, c *content) (*seqfile.File, erro
 	return f.records.Get(ctx, func() (*seqfile.File, error) { return c.inner.records(ctx, c.file) })
 }
 
-// Table opens the source as rows. Records have the columns key and value.
+// Table opens the source as rows. If it stores no schema, its layout is told from its start.
 func (f *File) Table(ctx context.Context) (table.Table, error) {
 	return f.table.Get(ctx, func() (_ table.Table, err error) {
 		defer format.Contain(&err)
@@ -93,14 +96,8 @@ func (f *File) Table(ctx context.Context) (table.Table, error) {
 			return nil, err
 		case c.inner.kind() == Table:
 			return f.openTable(ctx, c)
-		case c.inner == nil:
-			return nil, NoView("it is not a table")
 		}
-		records, err := f.openRecords(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		return records.Table()
+		return f.openText(ctx, c)
 	})
 }
 
@@ -180,6 +177,9 @@ func (f *File) label(ctx context.Context, form Form) (string, error) {
 	c, err := f.unwrap(ctx)
 	if err == nil && (form == CSV && c.inner.kind() == Table || form == Values && c.inner.kind() != Records) {
 		return "text", nil
+	}
+	if err == nil && form.Tabular() {
+		return f.withLayout(ctx, form.String())
 	}
 	return form.String(), err
 }

@@ -13,7 +13,7 @@ import (
 // start goes on from there, so that a small file is decoded once and a pipe read once.
 type primed struct {
 	format.Decoder[[]byte]
-	head  []byte // up to headSize bytes
+	head  []byte // the first bytes
 	first atomic.Pointer[primedCursor]
 
 	// merged says that the first cursor gives several pieces as one, and so may run past a point.
@@ -33,6 +33,11 @@ type primedCursor struct {
 
 // prime fails only if the source cannot be read. Damage is kept for the cursor to report.
 func prime(ctx context.Context, dec format.Decoder[[]byte]) (*primed, error) {
+	return primeTo(ctx, dec, headSize)
+}
+
+// primeTo is prime with a head of another size.
+func primeTo(ctx context.Context, dec format.Decoder[[]byte], size int) (*primed, error) {
 	own, cancel := context.WithCancel(context.Background())
 	c := &primedCursor{cancel: cancel, detach: context.AfterFunc(ctx, cancel)}
 	if cur, err := dec.Open(own, format.Point{}); err == nil {
@@ -41,10 +46,10 @@ func prime(ctx context.Context, dec format.Decoder[[]byte]) (*primed, error) {
 		c.err = err
 	}
 	p := &primed{Decoder: dec}
-	for len(c.pending) < headSize && c.err == nil {
+	for len(c.pending) < size && c.err == nil {
 		var piece []byte
 		piece, c.err = c.Cursor.Next()
-		if len(c.pending) == 0 && len(piece) >= headSize {
+		if len(c.pending) == 0 && len(piece) >= size {
 			c.pending = piece
 		} else {
 			p.merged = p.merged || len(c.pending) > 0 && len(piece) > 0
@@ -58,7 +63,7 @@ func prime(ctx context.Context, dec format.Decoder[[]byte]) (*primed, error) {
 		c.Close()
 		return nil, c.err
 	}
-	p.head = append([]byte{}, c.pending[:min(len(c.pending), headSize)]...)
+	p.head = append([]byte{}, c.pending[:min(len(c.pending), size)]...)
 	p.first.Store(c)
 	return p, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"hcfs/format"
 	"hcfs/format/container"
+	"hcfs/source"
 )
 
 // A row group's key is a vint count of rows and, for each column, its stored
@@ -21,35 +22,40 @@ type cellColumn struct {
 	at                    int64 // in the group's plain bytes
 }
 
-// A rowCursor writes a line for each row of an RCFile.
-type rowCursor struct {
+// A groupCursor goes through the row groups of an RCFile.
+type groupCursor struct {
 	input
-	left int64 // rows still to come from the group
+	wanted []bool // the columns to decompress; nil for all
+	left   int64  // rows still to come from the group
 }
 
-func (c *rowCursor) Pos() (int64, bool) { return c.w.Offset(), c.left == 0 && c.err == nil }
+func (c *groupCursor) Pos() (int64, bool) { return c.w.Offset(), c.left == 0 && c.err == nil }
 
-func (c *rowCursor) Next() ([]byte, error) {
+// nextGroup moves on if the group is used up. There may be no rows where it stops.
+func (c *groupCursor) nextGroup() error {
 	if c.err == nil && c.left == 0 {
 		var found bool
 		found, c.err = c.nextUnit()
 		if found {
-			c.left, c.err = c.readRowGroup()
+			c.left, c.err = c.readRowGroup(c.wanted)
 		}
 	}
-	if c.err != nil {
-		return nil, c.err
+	return c.err
+}
+
+// A rowCursor writes a line for each row of an RCFile.
+type rowCursor struct{ groupCursor }
+
+func (c *rowCursor) Next() ([]byte, error) {
+	if err := c.nextGroup(); err != nil {
+		return nil, err
 	}
 	// readRowGroup has checked every length.
 	out, plain, columns := c.text[:0], c.plain[1], c.cells
 	for ; c.left > 0 && len(out) < pieceSize; c.left-- {
 		for i := range columns {
 			col := &columns[i]
-			if col.repeats > 0 {
-				col.repeats--
-			} else {
-				col.advance()
-			}
+			col.step()
 			out = append(appendCell(out, plain[col.at:col.at+col.size]), '\t')
 			col.at += col.size
 		}
@@ -67,6 +73,15 @@ func appendCell(dst, cell []byte) []byte {
 		return dst[:n+len(cell)]
 	}
 	return append(dst, cell...)
+}
+
+// step sets size to that of the next cell.
+func (col *cellColumn) step() {
+	if col.repeats > 0 {
+		col.repeats--
+	} else {
+		col.advance()
+	}
 }
 
 func (col *cellColumn) advance() {
@@ -100,17 +115,26 @@ func (col *cellColumn) fits(rows int64) bool {
 	return rows == 0 && left == 0
 }
 
-// readRowGroup decompresses all of a group's columns, one after another, into plain[1].
-func (in *input) readRowGroup() (rows int64, err error) {
+// readRowGroup decompresses a group's wanted columns, one after another, into plain[1].
+func (in *input) readRowGroup(wanted []bool) (rows int64, err error) {
 	if rows, _, err = in.readGroupKey(); err != nil {
 		return 0, err
 	}
 	in.plain[1] = in.plain[1][:0]
 	for i := range in.cells {
 		col, off := &in.cells[i], in.w.Offset()
+		// A file of unknown size may be a pipe, which has to be read all the same.
+		skip := wanted != nil && !wanted[i]
+		if skip && in.file.src.Size() != source.Unknown {
+			in.w.Skip(col.storedSize)
+			continue
+		}
 		stored, err := container.Take(in.w, int(col.storedSize), "a row group")
 		if err != nil {
 			return 0, err
+		}
+		if skip {
+			continue
 		}
 		col.at = int64(len(in.plain[1]))
 		if in.plain[1], err = in.expand(in.plain[1], stored, off, format.BlockSize.Max); err != nil {
@@ -119,6 +143,9 @@ func (in *input) readRowGroup() (rows int64, err error) {
 		if int64(len(in.plain[1]))-col.at != col.plainSize || !col.fits(rows) {
 			return 0, format.Corruptf(off, "column %d does not fit the lengths of its %d cells", i, rows)
 		}
+	}
+	if in.w.Offset() > in.file.src.Size() {
+		return 0, format.Corruptf(in.file.src.Size(), "the file ends inside a row group")
 	}
 	return rows, nil
 }

@@ -59,7 +59,7 @@ func (f *File) Values() format.Decoder[[]byte] { return f.lines(false) }
 func (f *File) lines(withKeys bool) format.Decoder[[]byte] {
 	return decoder[[]byte]{f, func(in input) format.Cursor[[]byte] {
 		if f.unit == rowGroups {
-			return &rowCursor{input: in}
+			return &rowCursor{groupCursor{input: in}}
 		}
 		return &textCursor{reader: newReader(in, withKeys, true)}
 	}}
@@ -68,7 +68,7 @@ func (f *File) lines(withKeys bool) format.Decoder[[]byte] {
 // Table shows a SequenceFile as the columns key and value.
 func (f *File) Table() (table.Table, error) {
 	if f.unit == rowGroups {
-		return nil, format.Unsupportedf(format.NoOffset, "an RCFile stores no column names or types, so it reads only as text")
+		return nil, format.Unsupportedf(format.NoOffset, "an RCFile stores no column names or types, so it has no keys and values")
 	}
 	return pairTable{f}, nil
 }

@@ -45,6 +45,9 @@ func vint(b []byte) (v int64, size int) {
 	return v, size
 }
 
+// Vint decodes one of Hadoop's variable-length integers from the front of b. The size is 0 if b ends too soon.
+func Vint(b []byte) (v int64, size int) { return vint(b) }
+
 // cutString cuts a vint length and that many bytes from the front of b.
 func cutString(b []byte) (s, rest []byte, ok bool) {
 	n, size := vint(b)

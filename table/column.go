@@ -13,6 +13,7 @@ type Column struct {
 	Floats  []float64
 	Offsets []uint32 // slot i runs from Offsets[i] to Offsets[i+1]; the first need not be 0
 	Bytes   []byte
+	Bare    []bool // of a String that was read from JSON: the slot is a number, a list or the like, as JSON text
 
 	// With a Dict, which any Kind without children may have, slot i is its entry
 	// Codes[i]. The format has checked that each code of a slot that is not NULL is in range.
@@ -26,7 +27,7 @@ type Column struct {
 func (c *Column) Reset() {
 	*c = Column{
 		Nulls: c.Nulls[:0], Ints: c.Ints[:0], Nanos: c.Nanos[:0], Scales: c.Scales[:0], Floats: c.Floats[:0],
-		Offsets: c.Offsets[:0], Bytes: c.Bytes[:0], Codes: c.Codes[:0], Children: c.Children[:0],
+		Offsets: c.Offsets[:0], Bytes: c.Bytes[:0], Codes: c.Codes[:0], Children: c.Children[:0], Bare: c.Bare[:0],
 	}
 }
 
@@ -39,7 +40,7 @@ func (c *Column) Clone() Column {
 	return Column{
 		Nulls: slices.Clone(c.Nulls), Ints: slices.Clone(c.Ints), Nanos: slices.Clone(c.Nanos),
 		Scales: slices.Clone(c.Scales), Floats: slices.Clone(c.Floats), Offsets: slices.Clone(c.Offsets),
-		Bytes: slices.Clone(c.Bytes), Dict: c.Dict, Codes: slices.Clone(c.Codes), Children: children,
+		Bytes: slices.Clone(c.Bytes), Dict: c.Dict, Codes: slices.Clone(c.Codes), Children: children, Bare: slices.Clone(c.Bare),
 	}
 }
 

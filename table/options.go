@@ -33,6 +33,11 @@ var Options = []*Option{
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
 	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
 	{Name: "order", Flag: "order", set: text(setOrder), Usage: "join a directory's parts by `time`, oldest first, in place of by name"},
+	{Name: "schema", Flag: "schema", set: text(setSchema), Usage: "the columns of text, CSV, JSON lines or RCFile, in Hive's `DDL`: id bigint,tags array<string>"},
+	{Name: "sep", Flag: "sep", set: text(setSeparator), Usage: "the `byte` between the fields of text, such as ; or \\t or \\001"},
+	{Name: "header", Flag: "header", set: text(setHeader), Usage: "whether the first row of a text names its columns: `yes|no`"},
+	{Name: "quote", Flag: "quote", set: text(setQuote), Usage: "how CSV writes a quote inside quotes: `double|backslash|none`"},
+	{Name: "null", Flag: "null", set: text(setNull), Usage: "the `text` that stands for NULL, in place of an empty field and \\N"},
 	{Flag: "no-header", set: on(func(q *Query) { q.NoHeader = true }), Switch: true, Usage: "leave out the header row"},
 }
 

@@ -21,6 +21,7 @@ type Query struct {
 	Excel, NoHeader bool
 	OldestFirst     bool // a directory's parts are joined by their modification times
 	Committed       bool // every write on disk counts, where only a catalogue could say which do
+	Text            TextOptions
 
 	Include, Exclude Globs // choose a directory's parts, by any element of their paths below it
 

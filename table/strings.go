@@ -1,6 +1,9 @@
 package table
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // strings searches the whole column at once, and rewrites only the cells in
 // which it finds a special byte. If there are none, the stored bytes are the text.
@@ -8,7 +11,7 @@ func (m *cellMaker) strings(c *Column) ([]byte, bool) {
 	spans := m.own.spans
 	offsets := c.Offsets[:len(spans)+1]
 	stored := c.Bytes[offsets[0]:offsets[len(spans)]]
-	if len(stored) > m.budget || m.format == excel || m.format == JSONL && !utf8.Valid(stored) {
+	if len(stored) > m.budget || m.format == excel || m.format == JSONL && (slices.Contains(c.Bare, true) || !utf8.Valid(stored)) {
 		return nil, false
 	}
 	shortest, longest := setSpans(spans, offsets)

@@ -148,6 +148,9 @@ func (w *valueWriter) appendJSON(dst []byte, v value) []byte {
 			return w.appendText(dst, v)
 		}
 	case String:
+		if len(v.col.Bare) > 0 && v.col.Bare[v.slot] {
+			return appendValidUTF8(dst, v.col.bytesAt(v.slot))
+		}
 		return appendJSONString(dst, v.col.bytesAt(v.slot))
 	case Variant:
 		return w.appendVariant(dst, v)

@@ -1,0 +1,185 @@
+package texttable
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// A fieldParser reads rows whose fields lie between separators.
+type fieldParser struct {
+	*builder
+	csvSplitter
+	positions []int // of each of the batch's columns in a row, or -1
+	needed    int   // the fields up to the last of those
+	width     int
+	special   byte // a row that has this byte is not cut at every separator
+	isLine    bool // and not a SequenceFile's value
+	bounds    []int
+
+	headerAt map[string]bool // the header's names
+}
+
+func newFieldParser(b *builder, fields []int, isLine bool) *fieldParser {
+	l := b.layout
+	p := &fieldParser{builder: b, csvSplitter: newCSVSplitter(l), width: cmp.Or(l.width, len(l.Fields)), special: l.Escape, isLine: isLine}
+	for _, field := range fields {
+		p.positions = append(p.positions, l.position(field))
+		p.needed = max(p.needed, l.position(field)+1)
+	}
+	if l.Kind == CSV && l.quoting.style != noQuotes {
+		p.special = p.quote
+	}
+	if len(l.header) > 1 {
+		p.headerAt = make(map[string]bool, len(l.header))
+		for _, name := range l.header {
+			p.headerAt[name] = true
+		}
+	}
+	return p
+}
+
+func (p *fieldParser) parse(text []byte, lineEnd int) (end int, err error) {
+	line, l := text[:lineEnd], p.layout
+	if p.isLine {
+		line = trimCR(line)
+	}
+	switch {
+	case l.Kind == CSV && l.AsHive:
+		p.splitOpenCSV(line, cmp.Or(l.Escape, '\\'))
+		return lineEnd, p.addFields()
+	case p.special != 0 && bytes.IndexByte(line, p.special) >= 0, l.spaced && !isBlank(line, p.separator):
+		return p.parseSpecial(text, lineEnd, line)
+	}
+	var count int
+	p.bounds, count = findBounds(p.bounds, line, p.separator, p.needed)
+	if count != p.width && !l.AsHive || len(line) == 0 && l.Kind == CSV {
+		if isBlank(line, p.separator) {
+			return lineEnd, nil
+		}
+		return 0, p.wrongWidth(count)
+	}
+	if p.headerAt != nil && p.startsLikeHeader(line) {
+		return p.parseSpecial(text, lineEnd, line)
+	}
+	bounds := p.bounds
+	for i, at := range p.positions {
+		if at < 0 || at >= count {
+			p.addNull(i)
+		} else if err := p.addText(i, line[bounds[at]+1:bounds[at+1]]); err != nil {
+			return 0, err
+		}
+	}
+	p.batch.Rows++
+	return lineEnd, nil
+}
+
+func trimCR(line []byte) []byte {
+	if n := len(line); n > 0 && line[n-1] == '\r' {
+		return line[:n-1]
+	}
+	return line
+}
+
+// isBlank allows the Ctrl-Z with which DOS programs end a file.
+func isBlank(line []byte, separator byte) bool {
+	return len(bytes.Trim(line, " \t\r\x1a")) == 0 && bytes.IndexByte(line, separator) < 0
+}
+
+func (p *fieldParser) wrongWidth(count int) error {
+	return fmt.Errorf("%d fields between %q, where the first row has %d", count, p.separator, p.width)
+}
+
+// findBounds returns -1 and then the ends of at least the first needed fields, and the number of all fields.
+// It looks at eight bytes at a time.
+func findBounds(bounds []int, line []byte, separator byte, needed int) (_ []int, count int) {
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	bounds = append(bounds[:0], -1)
+	pattern, i := ones*uint64(separator), 0
+	for ; i+8 <= len(line) && len(bounds) <= needed; i += 8 {
+		x := binary.LittleEndian.Uint64(line[i:]) ^ pattern
+		for hits := ^((x&low7 + low7) | x | low7); hits != 0; hits &= hits - 1 {
+			bounds = append(bounds, i+bits.TrailingZeros64(hits)>>3)
+		}
+	}
+	if len(bounds) > needed {
+		return bounds, len(bounds) + bytes.Count(line[i:], []byte{separator})
+	}
+	for ; i < len(line); i++ {
+		if line[i] == separator {
+			bounds = append(bounds, i)
+		}
+	}
+	return append(bounds, len(line)), len(bounds)
+}
+
+// parseSpecial reads a row that has quotes or escapes, or may be a header.
+func (p *fieldParser) parseSpecial(text []byte, lineEnd int, line []byte) (end int, err error) {
+	end = lineEnd
+	if p.layout.Kind == CSV {
+		skip := 0
+		if p.headerAt != nil && bytes.HasPrefix(text, []byte(bom)) { // that of a joined file
+			skip = len(bom)
+		}
+		end, err = p.split(text[skip:], p.width)
+		end += skip
+	} else {
+		p.fields = p.fields[:0]
+		for more := true; more; {
+			var f field
+			f.text, line, more = cutEscaped(line, p.separator, p.layout.Escape)
+			p.fields = append(p.fields, f)
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case len(p.fields) != p.width && !p.layout.AsHive:
+		return 0, p.wrongWidth(len(p.fields))
+	case p.headerAt == nil || slices.ContainsFunc(p.fields, func(f field) bool { return !p.headerAt[string(f.name())] }):
+		return end, p.addFields()
+	case !slices.Equal(namesOf(p.fields), p.layout.header):
+		return 0, errors.New("the header comes again, with its columns in another order")
+	}
+	return end, nil // files that were joined repeat their header
+}
+
+func (p *fieldParser) startsLikeHeader(line []byte) bool {
+	first := line[:bytes.IndexByte(line, p.separator)]
+	return p.headerAt[string(field{text: first}.name())]
+}
+
+func (p *fieldParser) addFields() (err error) {
+	for i, at := range p.positions {
+		switch {
+		case at < 0 || at >= len(p.fields):
+			p.addNull(i)
+		case p.fields[at].quoted:
+			err = p.addQuoted(i, p.fields[at].text)
+		default:
+			err = p.addText(i, p.fields[at].text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	p.batch.Rows++
+	return nil
+}
+
+// cutEscaped is bytes.Cut at the first delimiter that does not follow an escape.
+func cutEscaped(text []byte, delimiter, escape byte) (before, after []byte, found bool) {
+	for i := 0; i < len(text); i++ {
+		if text[i] == delimiter {
+			return text[:i], text[i+1:], true
+		}
+		if text[i] == escape && escape != 0 {
+			i++
+		}
+	}
+	return text, nil, false
+}
