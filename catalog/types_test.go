@@ -22,14 +22,15 @@ import (
 func typedFiles(t *testing.T) string {
 	dir := t.TempDir()
 	for name, from := range map[string]string{
-		"arrow.parquet":    "../parquet/testdata/arrow_durations.parquet",
-		"spark.parquet":    "../parquet/testdata/spark_intervals.parquet",
-		"variant.parquet":  "../parquet/testdata/spark_variant_typed_shredded.parquet",
-		"geometry.parquet": "../parquet/testdata/duck_geometry_v1.parquet",
-		"interval.parquet": "../parquet/testdata/duck_interval.parquet",
-		"spark.orc":        "../orc/testdata/spark_intervals.orc",
-		"t.avro":           "../avro/testdata/avro_intervals.avro",
-		"wrapped.orc.gz":   "testdata/spark_intervals.orc.gz",
+		"arrow.parquet":     "../parquet/testdata/arrow_durations.parquet",
+		"spark.parquet":     "../parquet/testdata/spark_intervals.parquet",
+		"variant.parquet":   "../parquet/testdata/spark_variant_typed_shredded.parquet",
+		"documents.parquet": "../parquet/testdata/spark_variant.parquet",
+		"geometry.parquet":  "../parquet/testdata/duck_geometry_v1.parquet",
+		"interval.parquet":  "../parquet/testdata/duck_interval.parquet",
+		"spark.orc":         "../orc/testdata/spark_intervals.orc",
+		"t.avro":            "../avro/testdata/avro_intervals.avro",
+		"wrapped.orc.gz":    "testdata/spark_intervals.orc.gz",
 
 		"both/n=9/0.orc":      "../orc/testdata/spark_intervals.orc",
 		"both/n=10/0.parquet": "../parquet/testdata/arrow_durations.parquet",
@@ -68,6 +69,17 @@ func TestQueriesOnNewerTypes(t *testing.T) {
 		"spark.orc@cols=id@where=ntz<1970-01-01.csv":        "1 2",
 		"t.avro@cols=ym@where=ds<PT0S.csv":                  "-P1Y2M",
 
+		"arrow.parquet@cols=id@where=s IN (PT0S, PT1S, P400D, PT2S, PT0.5S).csv": "1 2 5",
+		"arrow.parquet@cols=id@where=s NOT BETWEEN '-PT1H' AND P2D.csv":          "0 5",
+		"arrow.parquet@cols=id@where=s LIKE 'P%25D%25'.csv":                      "3 5",
+		"arrow.parquet@cols=id@where=b LIKE 'a%25'@binary=text.csv":              "0 4",
+		"arrow.parquet@cols=id@where=b LIKE 'ff%25'@binary=hex.csv":              "2",
+		"geometry.parquet@cols=g@where=g LIKE 'POINT Z%25'.csv":                  "POINT Z (1 2 3)",
+		"interval.parquet@cols=iso,i@where=i IS NULL.csv":                        ",",
+		"documents.parquet@cols=id@where=v IS NULL.csv":                          "6", // row 5 is JSON's null
+		`documents.parquet@cols=id@where=v LIKE '%25"a":2%25'.csv`:               "1",
+		`documents.parquet@cols=id@where=n.m LIKE '%25"text"%25'.csv`:            "7",
+
 		"spark.orc@cols=ym,ds,ntz@limit=2.csv":       "P1Y2M,P3DT4H5M6.5S,2024-01-02 03:04:05.25 -P11M,-PT1H30M,1969-12-31 23:59:59.999999",
 		"t.avro@cols=d,v.tsv":                        "P1Y2M3DT4H5M6.5S\t{\"k\":\"aGk=\"} \\N\t\\N",
 		"spark.orc@cols=ds@where=id=1@excel.csv":     "'-PT1H30M",
@@ -91,6 +103,7 @@ func TestQueriesOnNewerTypes(t *testing.T) {
 		"arrow.parquet@where=s>5.csv", "arrow.parquet@where=s>P1M.csv", "arrow.parquet@where=s>PT.csv", "spark.orc@where=ym>P30D.csv",
 		"interval.parquet@where=i=P1Y2M.csv", "geometry.parquet@where=g=AQEA.csv", "variant.parquet@where=v=1.csv", "t.avro@where=d>PT0S.csv",
 		"arrow.parquet@where=b=xyz@binary=hex.csv", "arrow.parquet@binary=raw.csv",
+		"documents.parquet@where=v.a=1.csv", "documents.parquet@cols=v.metadata.csv",
 	} {
 		if text, err := readPath(t, "", filepath.Join(dir, name), streamed); !errors.Is(err, table.ErrQuery) {
 			t.Errorf("%s: got %q and %v, want a refusal", name, text, err)

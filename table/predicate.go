@@ -186,7 +186,7 @@ func (p *Predicate) compare(c *Column, i int) (Op, error) {
 			return unordered, nil
 		}
 		order = cmp.Compare(c.Floats[i], l.float)
-	case String, Binary, UUID:
+	case String, Binary, Hex, UUID:
 		if l.numeral && isNumeral(c.bytesAt(i)) {
 			return outcome(l.compareNumeral(c.bytesAt(i))), nil
 		}
