@@ -53,7 +53,7 @@ func bind(fields []table.Field, source int, c *Column) (b binding, err error) {
 	b.isPairs = c.Type.Kind == table.Map && stored.Kind == table.List && len(stored.Fields[0].Type.Fields) == 2
 	switch {
 	case c.AsStored:
-		b.typ = stored
+		b.typ = markedAs(c.Type.Name, stored)
 		return b, nil
 	case c.Type.Kind == table.Struct && stored.Kind == table.Struct:
 		b.children, err = bindAll(stored.Fields, c.Children)
@@ -72,6 +72,17 @@ func bind(fields []table.Field, source int, c *Column) (b binding, err error) {
 		b.typ = &table.Type{Kind: c.Type.Kind, Fields: fieldsOf(c.Children, b.children)}
 	}
 	return b, err
+}
+
+// markedAs returns the variant or interval that a stated type names, for a file that does not mark it so itself.
+func markedAs(name string, stored *table.Type) *table.Type {
+	if interval, ok := table.SparkInterval(name); ok && stored.Kind == table.Int {
+		return &interval
+	}
+	if variant, ok := table.AsVariant(stored); ok && name == "variant" {
+		return &variant
+	}
+	return stored
 }
 
 // bindInOrder binds the element of a list, or the key and value of a map, whose names mean nothing.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -13,6 +14,7 @@ import (
 	"hcfs/format"
 	"hcfs/format/formattest"
 	"hcfs/orc"
+	"hcfs/parquet"
 	"hcfs/source"
 	"hcfs/table"
 	"hcfs/table/project"
@@ -86,5 +88,19 @@ func TestDeletedRowsAreLeftOut(t *testing.T) {
 		if err != nil || len(want) > 0 {
 			t.Errorf("%s: %d rows are missing (%v)", name, len(want), err)
 		}
+	}
+}
+
+func TestAStatedTypeMarksWhatTheFileDoesNot(t *testing.T) {
+	file := example(t, "../parquet/testdata/spark_variant.parquet", parquet.Open)
+	columns := []project.Column{column("v", "lookalike", table.Type{Name: "variant"}), column("age", "id", table.Type{Name: "interval year"})}
+	columns[0].AsStored, columns[1].AsStored = true, true
+	shown, err := project.Table(file, columns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := string(formattest.Check(t, table.Text(shown, table.CSV)).Text)
+	if !strings.HasPrefix(got, "v,age\nnull,PT0S\nnull,P1M\n") {
+		t.Errorf("got %q", got)
 	}
 }
