@@ -39,6 +39,9 @@ type content interface {
 
 	describe(ctx context.Context) (format.Report, error)
 
+	// rows returns the view as a table, or nil if it is lines.
+	rows(ctx context.Context) (*dataset.Join, error)
+
 	// snapshot lists the files that a table draws on. It is empty for one source.
 	snapshot() *dataset.Snapshot
 }

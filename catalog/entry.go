@@ -36,7 +36,7 @@ type Entry struct {
 }
 
 // Plain reports whether the Entry is known by its name alone to be its source's bytes.
-func (e *Entry) Plain() bool { return e.origin.Policy == detect.Never }
+func (e *Entry) Plain() bool { return e.origin.Policy == detect.Never && e.query.Limit == nil }
 
 // MayBePlain reports whether only content can say so, and is cheap to look at.
 func (e *Entry) MayBePlain() bool {
@@ -59,14 +59,15 @@ func (t *Tree) listedEntry(from detect.Origin, target string) *Entry {
 // name. That of a directory is complete only once it has a snapshot.
 func askedEntry(place *source.Place, at string, info source.Info, form detect.Form, q table.Query) (*Entry, error) {
 	from := detect.Origin{Place: place, Path: at, Name: linkedName(place, at), Policy: detect.IfAble, Selective: q.Selects()}
+	hasColumnOptions := !q.IsZero() && !q.OnlyLimits()
 	switch {
 	case info.Mode.IsDir() && form != detect.Raw:
 	case !info.Mode.IsRegular():
 		return nil, fmt.Errorf("%v: %w", from, detect.NoView(source.ErrNotRegular.Error()))
-	case !q.IsZero() && form == detect.Default:
+	case hasColumnOptions && form == detect.Default:
 		form = detect.CSV
-	case !q.IsZero() && !form.Tabular():
-		return nil, fmt.Errorf("%v: %w: only the csv, tsv and jsonl forms of a file take options", from, table.ErrQuery)
+	case hasColumnOptions && !form.Tabular():
+		return nil, fmt.Errorf("%v: %w: only the csv, tsv and jsonl forms of a file take options other than limit", from, table.ErrQuery)
 	case form == detect.Raw:
 		from.Policy, from.NoCRC = detect.Never, true
 	}

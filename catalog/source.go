@@ -24,7 +24,7 @@ func (c *Catalog) openSource(ctx context.Context, guest guest, e *Entry) (File, 
 	src := c.opener.Adopt(e.origin, version, stored)
 	var plain *detect.Plain
 	err = guest.mayRead(ctx, e, noSnapshot)
-	if err == nil {
+	if err == nil && (e.query.Limit == nil || e.Info.Size == 0) {
 		plain, err = src.Plain(ctx, e.form)
 	}
 	if err != nil {
@@ -90,7 +90,7 @@ type oneSource struct {
 	version source.Version
 	pool    share.Pool[struct{}, *detect.File]
 	opened  atomic.Pointer[detect.File] // the first lease takes this, rather than open the file again
-	query   *dataset.Join               // nil unless the Entry has a query
+	query   *dataset.Join               // nil unless the Entry has a query on rows
 }
 
 var noSnapshot = new(dataset.Snapshot)
@@ -134,31 +134,63 @@ func (s *oneSource) describe(ctx context.Context) (format.Report, error) {
 
 func (s *oneSource) parts(ctx context.Context, retract func()) (_ view.Parts, err error) {
 	e := s.entry
+	if !e.query.IsZero() {
+		if s.query, err = s.rows(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.query != nil {
+		return s.query.Limited(retract), nil
+	}
+	return dataset.FirstLines(s.catalog.opener.Engine, s.whole(), e.String(), e.query.Limit, retract), nil
+}
+
+// whole is the view with no query.
+func (s *oneSource) whole() view.Parts {
+	e := s.entry
 	if e.form == detect.Meta {
-		return metaParts(e, s), nil
+		return metaParts(e, s)
 	}
-	if e.query.IsZero() {
-		return view.OnePart(e.String(), e.Info.Size, func(ctx context.Context) (view.Source, error) {
-			held, err := s.lease(ctx)
-			if err != nil {
-				return nil, err
-			}
-			form, err := e.formOf(ctx, held.Value)
-			if err != nil {
-				held.Release()
-				return nil, err
-			}
-			return held.Value.Source(ctx, form, held.Release), nil
-		}), nil
-	}
-	// A query on one file is a query on a table of one part.
-	only := dataset.Part{URI: e.String(), Files: []*dataset.File{{Origin: e.origin}}, Open: s.openRows}
-	snapshot := &dataset.Snapshot{URI: e.String(), Parts: []dataset.Part{only}}
-	s.query, err = dataset.NewJoin(ctx, &s.catalog.opener, s.catalog.Store, snapshot, e.form, e.query)
-	if err != nil {
+	return view.OnePart(e.String(), e.Info.Size, func(ctx context.Context) (view.Source, error) {
+		held, err := s.lease(ctx)
+		if err != nil {
+			return nil, err
+		}
+		form, err := e.formOf(ctx, held.Value)
+		if err != nil {
+			held.Release()
+			return nil, err
+		}
+		return held.Value.Source(ctx, form, held.Release), nil
+	})
+}
+
+// rows treats one file as a table of one part.
+func (s *oneSource) rows(ctx context.Context) (*dataset.Join, error) {
+	if is, err := s.showsRows(ctx); !is {
 		return nil, err
 	}
-	return s.query.Limited(retract), nil
+	e := s.entry
+	only := dataset.Part{URI: e.String(), Files: []*dataset.File{{Origin: e.origin}}, Open: s.openRows}
+	snapshot := &dataset.Snapshot{URI: e.String(), Parts: []dataset.Part{only}}
+	return dataset.NewJoin(ctx, &s.catalog.opener, s.catalog.Store, snapshot, e.form, e.query)
+}
+
+// showsRows reports whether the view has columns. Under a query, the default form of records has them too.
+func (s *oneSource) showsRows(ctx context.Context) (bool, error) {
+	if s.entry.form != detect.Default {
+		return s.entry.form.Tabular(), nil
+	}
+	held, err := s.lease(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer held.Release()
+	is, err := held.Value.IsTable(ctx)
+	if err != nil || s.entry.query.IsZero() {
+		return is, format.UnlessDamage(err) // reading says what the damage is
+	}
+	return held.Value.Offers(ctx, detect.CSV) == nil, nil
 }
 
 // formOf returns the form in which e shows its source, which is open as f.

@@ -52,6 +52,7 @@ func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, e
 type wholeTable struct {
 	pinned  *dataset.Snapshot
 	joined  *dataset.Join // nil if there is a refusal
+	shown   *dataset.Join // joined, if the view is its rows
 	refusal error         // why the table cannot be read
 }
 
@@ -69,7 +70,9 @@ func (t *wholeTable) join(ctx context.Context, c *Catalog, e *Entry, retract fun
 	case t.refusal != nil:
 		return view.OnePart(e.String(), 0, func(context.Context) (view.Source, error) { return nil, t.refusal }), nil //nolint:nilerr // reading says why
 	case e.form == detect.Meta:
-		return metaParts(e, t), nil
+		return dataset.FirstLines(c.opener.Engine, metaParts(e, t), e.String(), e.query.Limit, retract), nil
+	case t.joined.Tabular():
+		t.shown = t.joined
 	}
 	return t.joined.Limited(retract), nil
 }
@@ -85,6 +88,8 @@ func (t *wholeTable) check(ctx context.Context) error {
 	}
 	return t.joined.Check(ctx)
 }
+
+func (t *wholeTable) rows(context.Context) (*dataset.Join, error) { return t.shown, nil }
 
 func (t *wholeTable) describe(ctx context.Context) (format.Report, error) {
 	if t.refusal != nil {

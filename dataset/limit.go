@@ -14,19 +14,33 @@ import (
 
 // Limited returns j cut after the query's limit, if it has one. retract is as for view.Engine.New.
 func (j *Join) Limited(retract func()) view.Parts {
+	if !j.form.Tabular() {
+		return FirstLines(j.opener.Engine, j, j.snapshot.URI, j.query.Limit, retract)
+	}
 	if j.query.Limit == nil {
 		return j
 	}
-	// Like TSV, joined text has one line a row and no quoting.
-	counter := table.RowCounter{Format: table.TSV, Left: min(*j.query.Limit, 1<<60)}
-	if j.form.Tabular() {
-		counter.Format = j.form.Format()
-		if j.form != detect.JSONL && !j.query.NoHeader {
-			counter.Left++
-		}
+	counter := table.RowCounter{Format: j.form.Format(), Left: min(*j.query.Limit, maxLimit)}
+	if j.form != detect.JSONL && !j.query.NoHeader {
+		counter.Left++
 	}
-	all := j.opener.Engine.New(j, retract)
-	return view.OnePart(j.snapshot.URI, 0, func(context.Context) (view.Source, error) {
+	return firstRows(j.opener.Engine.New(j, retract), j.snapshot.URI, counter)
+}
+
+// maxLimit leaves room for a header, and for the bit that a stored counter adds.
+const maxLimit = 1 << 60
+
+// FirstLines returns any view cut after limit lines, or whole if that is nil.
+func FirstLines(engine *view.Engine, parts view.Parts, name string, limit *int64, retract func()) view.Parts {
+	if limit == nil {
+		return parts
+	}
+	// Like TSV, text has one line a row and no quoting.
+	return firstRows(engine.New(parts, retract), name, table.RowCounter{Format: table.TSV, Left: min(*limit, maxLimit)})
+}
+
+func firstRows(all *view.View, name string, counter table.RowCounter) view.Parts {
+	return view.OnePart(name, 0, func(context.Context) (view.Source, error) {
 		rows := all.NewDropBehindReader()
 		limited := view.SourceOf(limitDecoder{rows, counter})
 		limited.CloseFunc = rows.Close

@@ -26,7 +26,7 @@ type unescaper func(string) (string, error)
 var Options = []*Option{
 	{Name: "cols", Flag: "cols", set: setColumns, Usage: "only these `columns`, in this order: a,b (%2C is a comma in a name)"},
 	{Name: "where", Flag: "where", set: addCondition, Repeats: true, Usage: "only rows where this `condition` holds: SQL, such as \"dt >= '2024-03-01' AND country IN ('US', 'DE')\"; may be repeated"},
-	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows"},
+	{Name: "limit", Flag: "limit", set: text(setLimit), Usage: "only the first `N` rows, or lines of what is no table"},
 	{Name: "binary", Flag: "binary", set: text(setBinary), Usage: "show binary values in this `form`: text, hex or base64 (the default)"},
 	{Name: "include", Flag: "include", set: text(func(q *Query, glob string) error { return q.Include.add(glob) }), Repeats: true, Usage: "only a directory's parts with a name in their path that matches this `glob`; may be repeated"},
 	{Name: "exclude", Flag: "exclude", set: text(func(q *Query, glob string) error { return q.Exclude.add(glob) }), Repeats: true, Usage: "leave out a directory's parts with a name in their path that matches this `glob`; may be repeated"},
@@ -165,6 +165,11 @@ func unescapeName(text string) (string, error) {
 
 // IsZero reports whether no option has been given.
 func (q Query) IsZero() bool { return len(q.settings) == 0 }
+
+// OnlyLimits reports whether a limit has been given and nothing else, which a view without columns can take too.
+func (q Query) OnlyLimits() bool {
+	return q.Limit != nil && !slices.ContainsFunc(q.settings, func(s setting) bool { return s.option.Name != "limit" })
+}
 
 // And returns q with the options of another, which win where an option does not repeat.
 func (q Query) And(other Query) Query {

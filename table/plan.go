@@ -245,9 +245,3 @@ func (p *Plan) Rows(t Table, partition []Constant) (format.Decoder[[]byte], erro
 	d.where = where.conjuncts()
 	return d.finish(b.selection.scan(d.where)), nil
 }
-
-// KeepsAll reports whether the conditions are known to hold for each of t's rows, without reading any.
-func (p *Plan) KeepsAll(t Table, partition []Constant) bool {
-	where, err := p.newBinder(t, partition).bindAll(allOf, p.query.Where)
-	return err == nil && len(where.conjuncts()) == 0
-}

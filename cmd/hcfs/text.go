@@ -29,6 +29,7 @@ type textFlags struct {
 	offset, length byteSize
 	follow         bool
 	query          table.Query
+	count          bool
 }
 
 func (a *app) textCommand() *cobra.Command {
@@ -41,6 +42,7 @@ a quoted glob, a URI, a name that a mount answers to, or - for standard input.`,
 		Example: `  hcfs text 'logs/2024-{01,02}-*/part-*.gz' | grep timeout
   hcfs text --format jsonl events.avro
   hcfs text --cols id,amount --where 'dt>=2024-01-01' --limit 10 warehouse/sales
+  hcfs text --count --where "country IN ('US', 'DE') AND note IS NULL" warehouse/orders
   hcfs text --offset 5GB --length 4096 huge.log.bz2`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.text(cmd, f, args) },
@@ -50,6 +52,7 @@ a quoted glob, a URI, a name that a mount answers to, or - for standard input.`,
 	flags.Var(&f.offset, "offset", "start this many bytes into the text, through the index")
 	flags.Var(&f.length, "length", "print at most this many bytes of each text")
 	flags.BoolVarP(&f.follow, "follow", "f", false, "go on printing what is appended to one file, and through its rotation")
+	flags.BoolVar(&f.count, "count", false, "print only how many rows or lines there are in all, from metadata where it says")
 	flags.Lookup("offset").DefValue, flags.Lookup("length").DefValue = "0", "0"
 	for _, option := range table.Options {
 		flag := flags.VarPF(queryFlag{&f.query, option}, option.Flag, "", option.Usage)
@@ -91,12 +94,18 @@ func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
 	if !ok {
 		return usagef("--format is csv, tsv, jsonl or values, not %q", flags.format)
 	}
+	if flags.count && (flags.follow || cmd.Flags().Changed("offset") || cmd.Flags().Changed("length")) {
+		return usagef("--count does not go with --offset, --length or --follow")
+	}
 	if err := a.start(cmd); err != nil {
 		return err
 	}
 	ctx, length := cmd.Context(), int64(math.MaxInt64/2)
 	if cmd.Flags().Changed("length") {
 		length = int64(flags.length)
+	}
+	if flags.count {
+		return a.count(ctx, args, form, flags.query)
 	}
 	widenPipe(os.Stdout)
 	if flags.follow {
@@ -113,6 +122,29 @@ func (a *app) text(cmd *cobra.Command, flags textFlags, args []string) error {
 		}
 		return f.Stream(ctx, writeStdout)
 	})
+}
+
+// count prints nothing unless it could count every path, since a part of the sum would look like all of it.
+func (a *app) count(ctx context.Context, args []string, form detect.Form, q table.Query) error {
+	var sum int64
+	err := a.places.each(ctx, args, func(place *source.Place, path string) error {
+		f, err := a.openText(ctx, place, path, form, q)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		n, err := catalog.Count(ctx, f)
+		sum += n
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = writeStdout([][]byte{fmt.Appendln(nil, sum)})
+	if errors.Is(err, errClosedPipe) {
+		return nil
+	}
+	return err
 }
 
 func (a *app) openText(ctx context.Context, place *source.Place, path string, form detect.Form, q table.Query) (catalog.File, error) {
