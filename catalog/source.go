@@ -48,6 +48,7 @@ func (c *Catalog) openSource(ctx context.Context, guest guest, e *Entry) (File, 
 func (c *Catalog) shareSource(ctx context.Context, e *Entry, version source.Version, src *detect.File) (*decodedFile, error) {
 	one := &oneSource{catalog: c, entry: e, version: version}
 	one.pool.Close, one.pool.Weigh = (*detect.File).Close, func(*detect.File) int { return 0 }
+	src.KeepKey(&one.key)
 	one.opened.Store(src)
 	f, err := c.share(ctx, e, func(retract func()) (content, view.Parts, error) {
 		parts, err := one.parts(ctx, retract)
@@ -88,6 +89,7 @@ type oneSource struct {
 	catalog *Catalog
 	entry   *Entry
 	version source.Version
+	key     share.Once[index.Key]
 	pool    share.Pool[struct{}, *detect.File]
 	opened  atomic.Pointer[detect.File] // the first lease takes this, rather than open the file again
 	query   *dataset.Join               // nil unless the Entry has a query on rows
@@ -102,7 +104,11 @@ func (s *oneSource) lease(ctx context.Context) (share.Lease[struct{}, *detect.Fi
 		if f := s.opened.Swap(nil); f != nil {
 			return f, nil
 		}
-		return s.catalog.opener.Open(ctx, s.entry.origin, s.version)
+		f, err := s.catalog.opener.Open(ctx, s.entry.origin, s.version)
+		if err == nil {
+			f.KeepKey(&s.key)
+		}
+		return f, err
 	})
 }
 

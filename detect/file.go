@@ -69,7 +69,7 @@ type File struct {
 	meter   *meter
 	metered source.File // stored, as the formats read it
 
-	key     share.Once[index.Key]
+	key     *share.Once[index.Key]
 	outer   share.Once[*fileFormat]
 	content share.Once[*content]
 	records share.Once[*seqfile.File]
@@ -92,7 +92,7 @@ func (o *Opener) Open(ctx context.Context, from Origin, version source.Version) 
 
 // Adopt is Open for a version that is open already. The File takes stored over.
 func (o *Opener) Adopt(from Origin, version source.Witness, stored source.File) *File {
-	f := &File{Origin: from, opener: o, witness: version, stored: stored}
+	f := &File{Origin: from, opener: o, witness: version, stored: stored, key: new(share.Once[index.Key])}
 	f.meter, f.metered = newMeter(stored, from.Info.Size)
 	return f
 }

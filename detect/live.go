@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hcfs/index"
+	"hcfs/share"
 	"hcfs/source"
 )
 
@@ -20,9 +21,16 @@ func (f *File) FindWriter() source.Info {
 	return f.Info
 }
 
+// KeepKey has f's source key kept in key, which all Files of one version may
+// share. A key that was made before an append spares reading the old version after it.
+func (f *File) KeepKey(key *share.Once[index.Key]) { f.key = key }
+
 // Next opens the source as it is now, if it has grown, and otherwise returns nil.
 // It fails with source.ErrStale if the source no longer starts with f's bytes.
 func (f *File) Next(ctx context.Context) (*File, source.Version, error) {
+	if f.Place.Remote && !f.Place.Appends {
+		return nil, nil, nil
+	}
 	version, stored, info, err := source.Next(ctx, f.Place.FS, f.Path, f.stored, f.Info)
 	if err != nil || stored == nil {
 		return nil, nil, err

@@ -33,6 +33,11 @@ func (s *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 
 // fileAttr gives a regular file's attributes, once it has a size that will do for r's caller.
 func (s *fileSystem) fileAttr(r *request, n *node, isStat bool, out *fuse.AttrOut) fuse.Status {
+	if !n.currentSize().unknown() {
+		if _, err := s.grow(r, n); err != nil {
+			return s.errno(n, err)
+		}
+	}
 	needed := n.isOpenPlain() || n.currentSize().unknown() && wantsSize(r.caller.Pid)
 	if !needed && n.attr(&out.Attr) {
 		n.noteTold(r.caller.Pid, false)
@@ -74,16 +79,23 @@ func (s *fileSystem) measure(ctx context.Context, r *request, n *node) error {
 	if err != nil {
 		return err
 	}
-	if n.currentSize().state == growing {
+	if n.currentSize().state == growing && f.Plain() {
 		return s.announceGrowth(r, n, f)
 	}
 	if damage != nil {
 		s.report(n.path(), damage)
 	}
+	if follower, ok := f.(*catalog.Follower); ok {
+		return n.takeFirstSize(r, follower)
+	}
+	n.takeSize(f, good, damage)
+	return nil
+}
+
+func (n *node) takeSize(f catalog.File, good int64, damage error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.size, n.modified = n.size.afterMeasuring(good, damage), f.Info().ModTime
-	return nil
 }
 
 // guess lets the source's size stand for n's, and reports whether it may.

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"syscall"
@@ -106,10 +107,10 @@ func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buf []byte) (
 	}
 	// The kernel names a lock owner for every read but one into its page cache.
 	direct := in.ReadFlags&fuse.READ_LOCKOWNER != 0
-	text, err := h.reader.Read(r, off, int(in.Size))
+	text, err := s.read(r, h, off, int(in.Size), direct)
 	atEnd := errors.Is(err, io.EOF)
 	switch {
-	case h.size.contradictedBy(off, text.Len, atEnd):
+	case h.size.contradictedBy(off, text.Len, atEnd) && h.file.Entry().Version == h.node.entry.Version:
 		text.Release()
 		s.retire(h.node)
 		return nil, s.errno(h.node, source.ErrStale)
@@ -130,6 +131,22 @@ func (s *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buf []byte) (
 		s.retire(h.node)
 	}
 	return nil, s.errno(h.node, err)
+}
+
+// read looks for more text when a direct read is at the end. For any other, the kernel asks for the size first.
+func (s *fileSystem) read(r *request, h *openFile, off int64, n int, direct bool) (view.Text, error) {
+	if !direct && h.size.unknown() {
+		h.node.following.notePage()
+	}
+	text, err := h.reader.Read(r, off, n)
+	if !direct || text.Len > 0 || !errors.Is(err, io.EOF) {
+		return text, err
+	}
+	grew, failed := s.grow(r, h.node)
+	if !grew {
+		return text, cmp.Or(failed, err)
+	}
+	return h.reader.Read(r, off, n)
 }
 
 func (h *openFile) endsAt(off int64) bool {

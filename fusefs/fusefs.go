@@ -3,7 +3,7 @@
 // # Nodes
 //
 // A node is one version of one name, as the kernel knows it. The kernel keeps a
-// size and cached pages for each node. A new version of a source is a new node.
+// size and cached pages for each node. A lookup of a new version gets a new node.
 //
 // # Sizes
 //
@@ -40,6 +40,12 @@
 //     ESTALE, upon which the kernel looks the name up and tries once more, with a new node.
 //
 // Reads never wait for a size.
+//
+// # Growth
+//
+// The decoded view of one source grows while it is open (follow.go), when a stat or a
+// direct read at its end finds that the source has. A measured node stays so. An exact
+// one becomes growing, and is given to no more lookups.
 //
 // # Streamers
 //

@@ -18,7 +18,8 @@ type node struct {
 
 	lookups uint64 // guarded by nodeTable.mu
 
-	growth sync.Mutex // held by announceGrowth, and taken before mu
+	growth    sync.Mutex // held while the kernel is told of growth, and taken before mu
+	following following
 
 	mu        sync.Mutex
 	size      size
@@ -28,7 +29,7 @@ type node struct {
 	file      catalog.File    // while it has users
 	users     int
 	opened    bool // at any time
-	retired   bool // shared until its bytes turned out to be wrong
+	retired   bool // shared until it grew, or its bytes turned out to be wrong
 }
 
 func (c childName) path() string {
@@ -68,6 +69,7 @@ func (s *fileSystem) use(r *request, n *node) (catalog.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	opened = catalog.Follow(opened)
 	f, adopted := n.adopt(opened)
 	if !adopted {
 		opened.Close()
@@ -156,7 +158,7 @@ func (s *fileSystem) retract(v catalog.Version) {
 // retire gives up what is known of n's size, so that the next open of its name gets a new node.
 func (s *fileSystem) retire(n *node) {
 	n.mu.Lock()
-	n.retired = n.size.shared()
+	n.retired = n.retired || n.size.shared()
 	version := n.version
 	n.mu.Unlock()
 	s.sizes.drop(version)

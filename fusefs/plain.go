@@ -28,22 +28,27 @@ func (s *fileSystem) openPlain(ctx context.Context, n *node, f catalog.File) err
 }
 
 // announceGrowth gives the kernel the size that f, the plain file of n, has reached.
+func (s *fileSystem) announceGrowth(ctx context.Context, n *node, f catalog.File) error {
+	n.growth.Lock()
+	defer n.growth.Unlock()
+	return s.announce(ctx, n, f, f.Info().Size)
+}
+
+// announce gives the kernel a size that f, the file of n, has reached. The caller holds n.growth.
 //
 // The page that held the old end is padded with zeros. Left to itself, the kernel
 // takes a new size first and drops that page afterwards, and in between another
 // thread can read the padding as text. So we drop the page first. That makes the
 // kernel ignore the reply that it is waiting for, so the size has to reach it in
 // another way: storing the new last page in its cache raises the size too.
-func (s *fileSystem) announceGrowth(ctx context.Context, n *node, f catalog.File) error {
-	n.growth.Lock()
-	defer n.growth.Unlock()
-	was, now := n.currentSize().bytes, f.Info()
-	if now.Size > was {
+func (s *fileSystem) announce(ctx context.Context, n *node, f catalog.File, size int64) error {
+	was := n.currentSize().bytes
+	if size > was {
 		page := int64(os.Getpagesize())
-		lastPage := (now.Size - 1) / page * page
+		lastPage := (size - 1) / page * page
 		reader := f.NewReader()
 		defer reader.Close()
-		text, err := reader.Read(ctx, lastPage, int(now.Size-lastPage))
+		text, err := reader.Read(ctx, lastPage, int(size-lastPage))
 		defer text.Release()
 		if err != nil {
 			return err
@@ -53,6 +58,6 @@ func (s *fileSystem) announceGrowth(ctx context.Context, n *node, f catalog.File
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.size, n.modified = growingSize(now.Size), now.ModTime
+	n.size.bytes, n.modified = size, f.Info().ModTime
 	return nil
 }

@@ -12,8 +12,8 @@ const (
 	awaited                      // unknown, and the node has been opened
 	measured                     // learnt after the kernel was given the placeholder
 	guessed                      // the source's size stands in, so the node cannot be opened
-	exact                        // known from the start, and never changes
-	growing                      // a plain file's: known from the start, and may rise
+	exact                        // known from the start, and the same for every lookup
+	growing                      // known from the start, and may rise: a plain file's, or an exact one's after an append
 )
 
 // A size is a regular file's size and its state. The zero value is the placeholder.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -41,7 +42,7 @@ func (s sight) String() string {
 type modelVersion struct {
 	madeBy modelChange
 	size   int
-	text   *[]byte // a plain file shows later appends too, so this may grow past size
+	text   *[]byte // the view of one file shows later appends too, so this may grow past size
 }
 
 func (v modelVersion) fits(s sight) bool {
@@ -74,6 +75,9 @@ type modelSource struct {
 	pieces  [][]byte
 	encode  func(pieces [][]byte) []byte
 	appends bool // more pieces only add to its bytes
+
+	live    bool       // it ends too soon, and a writer has it open
+	writers []*os.File // of each file that has had its name in this round
 }
 
 // A modelView is a name in the mount, with every text that it has had in this round.
@@ -138,14 +142,40 @@ func modelViews(t *testing.T, r *rand.Rand, dir string) []*modelView {
 		{name: "syslog", plain: true, sources: []*modelSource{stream("syslog", bytes.Clone)}},
 		{name: "d.txt", sources: []*modelSource{stream("d/0.gz", rig.Gzip), stream("d/1.log", bytes.Clone), stream("d/2.zst", zst)}},
 	}
+	for _, f := range liveFormats() {
+		source := &modelSource{path: f.source, encode: f.encode, appends: true, live: true}
+		views = append(views, &modelView{name: f.view, header: f.header, sources: []*modelSource{source}})
+	}
 	for _, v := range views {
 		for _, s := range v.sources {
-			s.pieces = somePieces(r)
-			s.path = rig.Write(t, dir, s.path, s.encode(s.pieces))
+			s.pieces, s.path = somePieces(r), rig.Write(t, dir, s.path, nil)
+			rig.Must(t, s.replace(s.encode(s.pieces)))
+			t.Cleanup(func() { s.closeWriters(0) })
 		}
 		v.record(replaced)
 	}
 	return views
+}
+
+// replace puts another file in the source's place. A live one has its writer from the start.
+func (s *modelSource) replace(stored []byte) error {
+	if !s.live {
+		return replaceFile(s.path, stored)
+	}
+	w, err := os.CreateTemp(filepath.Dir(s.path), ".new")
+	if err != nil {
+		return err
+	}
+	s.writers = append(s.writers, w)
+	_, err = w.Write(stored)
+	return errors.Join(err, os.Rename(w.Name(), s.path))
+}
+
+// closeWriters closes all but the newest few.
+func (s *modelSource) closeWriters(keep int) {
+	for ; len(s.writers) > keep; s.writers = s.writers[1:] {
+		s.writers[0].Close()
+	}
 }
 
 // somePiece often ends on a page boundary, where the kernel sees no short read.
@@ -167,6 +197,9 @@ func somePieces(r *rand.Rand) (pieces [][]byte) {
 // begin starts a round, in which only the newest version is known.
 func (v *modelView) begin(plan []modelChange) {
 	v.plan, v.versions, v.done = plan, slices.Clone(v.versions[len(v.versions)-1:]), nil
+	for _, s := range v.sources {
+		s.closeWriters(1)
+	}
 }
 
 func (v *modelView) mayFailToOpen() bool { return len(v.plan) > 0 }
@@ -189,7 +222,7 @@ func (v *modelView) record(change modelChange) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	next := modelVersion{change, len(text), &text}
-	if v.plain && change == appended {
+	if len(v.sources) == 1 && change == appended {
 		next.text = v.versions[len(v.versions)-1].text
 		*next.text = text
 	}
@@ -231,7 +264,7 @@ func (v *modelView) change(r *rand.Rand) error {
 	case appended:
 		err = appendTo(s.path, stored[was.Size():])
 	case replaced:
-		err = replaceFile(s.path, stored)
+		err = s.replace(stored)
 	case sameSize:
 		err = errors.Join(overwrite(s.path, stored), os.Chtimes(s.path, time.Time{}, was.ModTime()))
 	case longerAnew:

@@ -121,9 +121,10 @@ type FS interface {
 
 // A Place is a store as a user names it.
 type Place struct {
-	FS     FS
-	Prefix string // goes before a path in messages, as in s3://bucket
-	Remote bool   // each call is a request, so none is made on the chance that it helps
+	FS      FS
+	Prefix  string // goes before a path in messages, as in s3://bucket
+	Remote  bool   // each call is a request, so none is made on the chance that it helps
+	Appends bool   // it is Remote, and yet its files can grow
 
 	// Freshness is how long names and attributes are believed. A change shows within twice that.
 	Freshness time.Duration

@@ -49,12 +49,13 @@ func (r *remotes) addFlags(flags *pflag.FlagSet) {
 // A scheme is a kind of remote store, as a URI names it.
 type scheme struct {
 	needsBucket bool // the authority is a bucket's name, and cannot be left out
+	appends     bool
 	connect     func(r *remotes, authority string) remote.Store
 }
 
 // schemes has a row for each store but the local disk.
 var schemes = map[string]scheme{
-	"hdfs": {connect: (*remotes).connectHDFS},
+	"hdfs": {connect: (*remotes).connectHDFS, appends: true},
 	"s3":   {connect: (*remotes).connectS3, needsBucket: true},
 	"s3a":  {connect: (*remotes).connectS3, needsBucket: true},
 }
@@ -99,7 +100,7 @@ func (r *remotes) place(scheme, authority string) *source.Place {
 	if r.known[prefix] == nil {
 		store := schemes[scheme].connect(r, authority)
 		files := remote.New(store, remote.Options{Name: prefix, Timeout: r.timeout, Believe: r.ttl / 2, Cache: r.cache})
-		r.known[prefix] = &source.Place{FS: files, Prefix: prefix, Remote: true, Freshness: r.ttl / 2}
+		r.known[prefix] = &source.Place{FS: files, Prefix: prefix, Remote: true, Appends: schemes[scheme].appends, Freshness: r.ttl / 2}
 	}
 	return r.known[prefix]
 }
