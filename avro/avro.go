@@ -30,6 +30,7 @@ type file struct {
 	src    source.File
 	cache  *cache.Cache
 	start  int64 // of the first block
+	trail  source.Trail
 }
 
 // Open reads the header of src. Files with the same schema share its compiled form through c.
@@ -44,7 +45,7 @@ func Open(ctx context.Context, src source.File, c *cache.Cache) (table.Table, er
 	if err != nil {
 		return nil, err
 	}
-	return &file{h, s, src, c, w.Offset()}, nil
+	return &file{header: h, schema: s, src: src, cache: c, start: w.Offset()}, nil
 }
 
 func (f *file) Fields() []table.Field { return f.schema.root.typ.Fields }

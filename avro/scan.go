@@ -44,7 +44,8 @@ func newScan(f *file, fields []int) *scan {
 func (s *scan) Splits(ctx context.Context) iter.Seq[format.Point] {
 	return func(yield func(format.Point) bool) {
 		checked := false
-		for off := range container.BlockMarkers(ctx, s.src, s.sync[:], s.start, container.Stride(s.decompress != nil)) {
+		defer s.trail.Clear()
+		for off := range container.BlockMarkers(ctx, s.trail.Lead(s.src), s.sync[:], s.start, container.Stride(s.decompress != nil)) {
 			off += container.SyncSize
 			if off == s.src.Size() || !checked && !s.hasSmallBlocks(ctx) {
 				return
@@ -66,7 +67,7 @@ func (s *scan) hasSmallBlocks(ctx context.Context) bool {
 }
 
 func (s *scan) newCursor(ctx context.Context, off int64) *cursor {
-	return &cursor{scan: s, w: source.NewWindow(ctx, s.src, off), scratch: scratches.Get().(*scratch)}
+	return &cursor{scan: s, w: source.NewWindow(ctx, s.trail.Follow(s.src), off), scratch: scratches.Get().(*scratch)}
 }
 
 func (s *scan) Open(ctx context.Context, from format.Point) (format.Cursor[*table.Batch], error) {

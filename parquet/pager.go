@@ -88,9 +88,10 @@ func (p *pager) header(off int64) (header, error) {
 		if t.bad || !h.valid() || h.stored > p.file.dataEnd-h.body {
 			return h, format.Corruptf(off, "malformed Parquet page header")
 		}
-		p.readAhead = 0
-		if h.stored < smallPage {
-			p.readAhead = windowSize
+		// It starts small, since a split may need only one page.
+		p.readAhead = min(max(2*p.readAhead, h.stored+headerGuess), windowSize)
+		if h.stored >= smallPage {
+			p.readAhead = 0
 		}
 		return h, format.BlockSize.Check(off, max(h.plain, h.stored))
 	}

@@ -45,7 +45,7 @@ func (f *File) open(ctx context.Context, from format.Point) (input, error) {
 	if from.Pos != 0 && from.Pos < f.start || from.Pos > f.src.Size() || len(from.State) != 0 && len(from.State) != len(f.sync) {
 		return input{}, format.Corruptf(format.NoOffset, "seek point %d is not one of this file's", from.Pos)
 	}
-	in := input{file: f, w: source.NewWindow(ctx, f.src, max(from.Pos, f.start)), sync: f.sync, scratch: scratches.Get().(*scratch)}
+	in := input{file: f, w: source.NewWindow(ctx, f.trail.Follow(f.src), max(from.Pos, f.start)), sync: f.sync, scratch: scratches.Get().(*scratch)}
 	copy(in.sync[:], from.State)
 	return in, nil
 }

@@ -35,6 +35,7 @@ type File struct {
 	header
 	src   source.File
 	start int64 // of the first unit
+	trail source.Trail
 }
 
 // Open reads the header of src.
@@ -45,7 +46,7 @@ func Open(ctx context.Context, src source.File) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{h, src, w.Offset()}, nil
+	return &File{header: h, src: src, start: w.Offset()}, nil
 }
 
 // Text decodes to what `hadoop fs -text` prints: key, tab, value, newline. An
@@ -125,7 +126,8 @@ func (d decoder[T]) Splits(ctx context.Context) iter.Seq[format.Point] {
 		search = container.GridMarkers
 	}
 	return func(yield func(format.Point) bool) {
-		for off := range search(ctx, f.src, append([]byte(escape), f.sync[:]...), f.start, f.stride()) {
+		defer f.trail.Clear()
+		for off := range search(ctx, f.trail.Lead(f.src), append([]byte(escape), f.sync[:]...), f.start, f.stride()) {
 			if !yield(format.Point{Pos: off}) {
 				return
 			}

@@ -9,10 +9,14 @@ import (
 	"hcfs/cache"
 )
 
-// A Window's reads start small, for a random read, and double for a scan.
+// A Window's reads start small, for a random read, and grow for a scan. They grow
+// slowly, since what a cursor reads past the end of its split is read again by the next.
 const (
-	firstRead = 32 << 10
-	longRead  = 256 << 10
+	firstRead  = 32 << 10
+	longRead   = 256 << 10
+	nextHeader = 512     // read with a block, to save a read
+	diskBlock  = 4 << 10 // a read ends with a whole one, since a store may have to read all of it
+	readShare  = 16      // bytes read in a row, for each byte of the next read
 )
 
 // A Window reads a File forwards through a pooled buffer. It never reads a
@@ -23,13 +27,13 @@ type Window struct {
 	buf  *cache.Buffer
 	data []byte // the part of buf not yet consumed
 	off  int64  // of data[0] in the file
-	step int
-	err  error // what ended the last read, due once data runs out
+	run  int64  // the bytes read since the last jump
+	err  error  // what ended the last read, due once data runs out
 }
 
 // NewWindow returns a Window at off.
 func NewWindow(ctx context.Context, f File, off int64) *Window {
-	return &Window{ctx: ctx, file: f, off: off, step: firstRead}
+	return &Window{ctx: ctx, file: f, off: off}
 }
 
 // Offset is the file offset of the next byte.
@@ -62,7 +66,7 @@ func (w *Window) Take(n int) ([]byte, error) {
 // Skip moves n bytes on, without reading those that are not buffered.
 func (w *Window) Skip(n int64) {
 	if n > int64(len(w.data)) {
-		w.data, w.err, w.step = nil, nil, firstRead
+		w.data, w.err, w.run = nil, nil, 0
 	} else {
 		w.data = w.data[n:]
 	}
@@ -93,7 +97,11 @@ func (w *Window) fill(need int) {
 		w.err = io.EOF
 		return
 	}
-	more := max(need-have, w.step)
+	more := int(min(max(w.run/readShare/firstRead, 1)*firstRead, longRead))
+	if need-have >= more/2 { // the caller knows how long its block is
+		more = need - have + nextHeader
+	}
+	more += int(-(end + int64(more)) & (diskBlock - 1))
 	if w.file.Size() == Unknown {
 		more = min(more, max(have, longRead))
 	}
@@ -110,5 +118,5 @@ func (w *Window) fill(need int) {
 	if errors.Is(err, io.EOF) {
 		err = io.EOF
 	}
-	w.data, w.err, w.step = room[:have+n], err, min(2*w.step, longRead)
+	w.data, w.err, w.run = room[:have+n], err, w.run+int64(n)
 }

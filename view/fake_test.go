@@ -40,6 +40,7 @@ type fake struct {
 	before func(ctx context.Context, off int) error
 
 	decoded, cursors, opens atomic.Int64
+	cores                   atomic.Int64 // that a cursor was last given
 }
 
 var fakes atomic.Uint64

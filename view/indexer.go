@@ -56,6 +56,7 @@ type indexer struct {
 type indexScan struct {
 	scan
 	cancel     context.CancelFunc
+	streamed   bool // a Reader has been following it for long
 	began      time.Time
 	doneBefore float64 // the progress at that time
 	err        error   // a failure that is not remembered, for those who were waiting
@@ -122,7 +123,7 @@ func (x *indexer) updateHintsLocked() {
 	}
 	nearWanted := v.frontier+nearby > x.wantFrom && v.frontier < x.wantTo+nearby
 	x.scan.keepText.Store(v.frontier < cachedStart || nearWanted)
-	x.scan.toEnd.Store(v.sizers > 0 || x.wantTo > v.frontier+nearby)
+	x.scan.toEnd.Store(v.sizers > 0 || x.scan.streamed || x.wantTo > v.frontier+nearby)
 }
 
 func (x *indexer) startLocked() {

@@ -10,6 +10,7 @@ const (
 	reorder      = 2 << 20   // how far out of order the kernel's reads may arrive
 	minRun       = 128 << 10 // read in order before anything is decoded ahead
 	aheadPerCore = 3 << 20
+	streamRun    = 16 << 20 // read in order before the reader is expected to go on to the end
 )
 
 // A readAhead follows one Reader's reads. While they form a run, each near the
@@ -135,6 +136,10 @@ func (a *readAhead) startLocked() {
 	}
 	if a.limit > v.frontier && !v.complete && v.indexer.scan != nil {
 		v.indexer.wantLocked(a.runEnd, a.limit)
+		// The reader keeps one core busy, and decoding in order another.
+		if a.runLength >= streamRun && v.engine.cores > 2 {
+			v.indexer.scan.streamed = true
+		}
 		v.indexer.driveLocked()
 	}
 }

@@ -89,7 +89,7 @@ func FuzzDecode(f *testing.F) {
 			t.Fatal(err)
 		}
 		last := int64(0)
-		for p := range (stream{source.Bytes(src)}).Splits(t.Context()) {
+		for p := range newStream(source.Bytes(src)).Splits(t.Context()) {
 			if p.Pos <= last {
 				t.Fatalf("split %d follows %d", p.Pos, last)
 			}

@@ -70,10 +70,15 @@ func Decode(dst, src []byte, limit int) ([]byte, error) {
 	}
 }
 
-type stream struct{ src source.File }
+type stream struct {
+	src   source.File
+	trail *source.Trail
+}
+
+func newStream(src source.File) stream { return stream{src, new(source.Trail)} }
 
 // Open returns the bzip2 file in src.
-func Open(_ context.Context, src source.File) (format.Stream, error) { return stream{src}, nil }
+func Open(_ context.Context, src source.File) (format.Stream, error) { return newStream(src), nil }
 
 func (stream) Checksummed() bool { return true }
 
@@ -99,5 +104,5 @@ func (s stream) Open(ctx context.Context, from format.Point) (format.Cursor[[]by
 			return nil, format.Corruptf(format.NoOffset, "not a point in a bzip2 file")
 		}
 	}
-	return &cursor{in: newBitReader(ctx, s.src, from.Pos), progress: p}, nil
+	return &cursor{in: newBitReader(ctx, s.trail.Follow(s.src), from.Pos), progress: p}, nil
 }

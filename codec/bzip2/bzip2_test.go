@@ -50,7 +50,7 @@ func noise(n, alphabet, longest int) []byte {
 }
 
 func readAll(t testing.TB, src source.File) ([]byte, error) {
-	text, _, err := formattest.Read(t.Context(), stream{src}, format.Point{})
+	text, _, err := formattest.Read(t.Context(), newStream(src), format.Point{})
 	return text, err
 }
 
@@ -95,7 +95,7 @@ func TestSplitsAcrossStreams(t *testing.T) {
 	for _, name := range []string{"bz-false-magic.log.bz2", "bz-empty.bz2", "bz-false-magic.log.bz2", "bz-pbzip2.log.bz2", "bz-hadoop.log.bz2", "bz-fast.log.bz2"} {
 		data = append(data, fixture(t, name)...)
 	}
-	r := formattest.Check(t, stream{source.Bytes(append(data, make([]byte, 1001)...))})
+	r := formattest.Check(t, newStream(source.Bytes(append(data, make([]byte, 1001)...))))
 	if r.Splits < 3 || r.TrueSplits != r.Splits {
 		t.Fatalf("%d of %d splits true", r.TrueSplits, r.Splits)
 	}
@@ -116,7 +116,7 @@ func TestFindMagicAtEveryOffset(t *testing.T) {
 }
 
 func TestLostBlockIsNoticed(t *testing.T) {
-	s := stream{source.Bytes(fixture(t, "bz-false-magic.log.bz2"))}
+	s := newStream(source.Bytes(fixture(t, "bz-false-magic.log.bz2")))
 	marks := formattest.Check(t, s).Marks
 	skipping := format.Point{Pos: marks[3].Pos, State: marks[2].State}
 	if _, _, err := formattest.Read(t.Context(), s, skipping); err == nil || !strings.Contains(err.Error(), "combined CRC") {
@@ -153,7 +153,7 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("block past its level: error %v", err)
 	}
 	for _, p := range []format.Point{{Pos: 32}, {Pos: -8, State: []byte{1, 0, 0, 0, 0}}, {Pos: 32, State: []byte{10, 0, 0, 0, 0}}} {
-		if _, err := (stream{source.Bytes(data)}).Open(t.Context(), p); err == nil {
+		if _, err := newStream(source.Bytes(data)).Open(t.Context(), p); err == nil {
 			t.Errorf("opened at %v", p)
 		}
 	}

@@ -20,7 +20,8 @@ func guessSize(level, origin int, storedBits int64) int64 {
 // Splits takes for a block each magic that a well-formed block header follows.
 func (s stream) Splits(ctx context.Context) iter.Seq[format.Point] {
 	return func(yield func(format.Point) bool) {
-		in := newBitReader(ctx, s.src, 0)
+		defer s.trail.Clear()
+		in := newBitReader(ctx, s.trail.Lead(s.src), 0)
 		defer in.close()
 		var (
 			h           header
