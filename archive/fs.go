@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -107,7 +108,7 @@ func (f *FS) Stat(ctx context.Context, path string) (info source.Info, err error
 		return info, err
 	}
 	err = f.with(ctx, func(a *opened) error {
-		_, m, err := a.resolve(ctx, path, followLast)
+		m, err := a.member(ctx, path)
 		if err == nil {
 			info, err = a.infoOf(ctx, m)
 		}
@@ -167,6 +168,41 @@ func (a *opened) incomplete() error {
 	return fmt.Errorf("%s%s: %w: %w", a.fs.outer.Prefix, a.fs.file, source.ErrIncomplete, a.list.Damage)
 }
 
+// Among returns those of some names that a directory has, with the Info of all but links.
+func (f *FS) Among(ctx context.Context, dir string, names ...string) (entries []source.Entry, err error) {
+	err = f.with(ctx, func(a *opened) error {
+		entries = nil
+		parent, err := a.directory(ctx, dir)
+		if err != nil {
+			return err
+		}
+		for _, name := range slices.Sorted(slices.Values(names)) {
+			m, found, err := a.list.Find(ctx, parent, name)
+			if err != nil {
+				return err
+			}
+			if !found {
+				continue
+			}
+			info, err := a.infoOf(ctx, m)
+			if err != nil {
+				return err
+			}
+			entries = append(entries, entryOf(m))
+			if m.Mode&fs.ModeSymlink == 0 {
+				entries[len(entries)-1].Info = &info
+			}
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// entryOf gives an Inode other than 0, which says that the entry's Type needs no second look.
+func entryOf(m members.Member) source.Entry {
+	return source.Entry{Name: m.Name, Type: m.Mode.Type(), Inode: 1}
+}
+
 // Starting returns the first entries of a directory whose names have a prefix. It reads no more of the list than that.
 func (f *FS) Starting(ctx context.Context, dir, prefix string, most int) (entries []source.Entry, err error) {
 	err = f.with(ctx, func(a *opened) (err error) {
@@ -177,19 +213,15 @@ func (f *FS) Starting(ctx context.Context, dir, prefix string, most int) (entrie
 }
 
 func (a *opened) entries(ctx context.Context, dir, prefix string, most int) (entries []source.Entry, err error) {
-	_, parent, err := a.resolve(ctx, dir, followLast)
+	parent, err := a.directory(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	if !parent.Mode.IsDir() {
-		return nil, a.fs.pathError("list", dir, syscall.ENOTDIR)
-	}
-	for m, err := range a.list.From(ctx, parent.Dir, prefix) {
+	for m, err := range a.list.From(ctx, parent, prefix) {
 		if err != nil || !strings.HasPrefix(m.Name, prefix) {
 			return entries, err
 		}
-		// Any Inode but 0 says that the entry's Type needs no second look.
-		entries = append(entries, source.Entry{Name: m.Name, Type: m.Mode.Type(), Inode: 1})
+		entries = append(entries, entryOf(m))
 		if len(entries) == most {
 			break
 		}
@@ -217,7 +249,7 @@ func (f *FS) Open(ctx context.Context, path string, info source.Info) (source.Fi
 
 // same returns the member at path if it is the one that info describes, and else fails with source.ErrStale.
 func (a *opened) same(ctx context.Context, path string, info source.Info) (members.Member, error) {
-	_, m, err := a.resolve(ctx, path, followLast)
+	m, err := a.member(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, source.ErrStale
 	}

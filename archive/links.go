@@ -70,6 +70,41 @@ func (a *opened) resolve(ctx context.Context, name string, last lastLink) (reach
 	return pathOf(trail), trail[len(trail)-1], nil
 }
 
+// A knownDir spares the members of one directory a walk from the top each.
+type knownDir struct {
+	path string
+	dir  members.Dir
+}
+
+// directory returns the number of the directory at a path.
+func (a *opened) directory(ctx context.Context, name string) (members.Dir, error) {
+	if last := a.lastDir.Load(); last != nil && last.path == name {
+		return last.dir, nil
+	}
+	_, m, err := a.resolve(ctx, name, followLast)
+	if err != nil {
+		return 0, err
+	}
+	if !m.Mode.IsDir() {
+		return 0, a.fs.pathError("list", name, syscall.ENOTDIR)
+	}
+	a.lastDir.Store(&knownDir{name, m.Dir})
+	return m.Dir, nil
+}
+
+// member returns what a path leads to.
+func (a *opened) member(ctx context.Context, name string) (members.Member, error) {
+	// All but the usual case, errors included, is left to resolve.
+	if dir, err := a.directory(ctx, path.Dir(name)); err == nil {
+		m, found, _ := a.list.Find(ctx, dir, path.Base(name))
+		if found && m.Mode&fs.ModeSymlink == 0 {
+			return m, nil
+		}
+	}
+	_, m, err := a.resolve(ctx, name, followLast)
+	return m, err
+}
+
 func pathOf(trail []members.Member) string {
 	var joined []byte
 	for _, m := range trail[1:] {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"sync/atomic"
 
 	"hcfs/archive/members"
 	"hcfs/archive/tarfile"
@@ -33,6 +34,8 @@ type opened struct {
 	text    *view.View  // nil unless the archive is compressed as a whole
 	bytes   source.File // the archive itself, under any compression
 	closers []func()
+
+	lastDir atomic.Pointer[knownDir]
 
 	list *members.List
 	open func(context.Context, members.Member) (source.File, error)

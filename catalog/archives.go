@@ -148,19 +148,24 @@ func (t *Tree) findMember(ctx context.Context, dir, name string) (_ names.Listed
 		return names.Listed{}, false
 	}
 	// After any error, the listing says what is wrong.
-	claims, _ := members.Starting(ctx, dir, name, 1)
-	if len(claims) == 0 || claims[0].Name != name || detect.KindOf(name) != detect.NoKind {
-		claims, _ = members.Starting(ctx, dir, strings.TrimSuffix(name, path.Ext(name))+".", mostClaims)
+	if detect.KindOf(name) == detect.NoKind {
+		itself, _ := members.Among(ctx, dir, name, "."+name+".crc")
+		if n, found := t.findAmong(itself, name); found {
+			return n, true
+		}
 	}
-	isLink := func(e source.Entry) bool { return e.Type&fs.ModeSymlink != 0 }
-	if len(claims) == mostClaims || slices.ContainsFunc(claims, isLink) {
-		return names.Listed{}, false
-	}
-	listing := t.named(claims)
+	claims, _ := members.Starting(ctx, dir, strings.TrimSuffix(name, path.Ext(name))+".", mostClaims)
+	n, found := t.findAmong(claims, name)
+	n.HasCRC = true // it has not been looked for, so it may be there
+	return n, found && len(claims) < mostClaims
+}
+
+// findAmong leaves links to the listing, which follows them before it names them.
+func (t *Tree) findAmong(entries []source.Entry, name string) (_ names.Listed, found bool) {
+	listing := t.named(entries)
 	i, found := names.Find(listing, name)
-	if !found {
+	if !found || slices.ContainsFunc(entries, func(e source.Entry) bool { return e.Type&fs.ModeSymlink != 0 }) {
 		return names.Listed{}, false
 	}
-	listing[i].HasCRC = true // the directory was not read, so it may be there
 	return listing[i], true
 }

@@ -33,6 +33,11 @@ func (s *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.
 }
 
 func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return s.readDir(cancel, in, func(entry fuse.DirEntry, _ *names.Listed) bool { return out.AddDirEntry(entry) })
+}
+
+// readDir gives entries to add until that has no more room. The two dots come with no name.
+func (s *fileSystem) readDir(cancel <-chan struct{}, in *fuse.ReadIn, add func(fuse.DirEntry, *names.Listed) bool) fuse.Status {
 	n, d := s.nodes.get(in.NodeId), s.dirs.get(in.Fh)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -55,14 +60,15 @@ func (s *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 	}
 	for i := in.Offset; i < uint64(len(dots)+len(d.names)); i++ {
 		var entry fuse.DirEntry
+		var name *names.Listed
 		if i < uint64(len(dots)) {
 			entry = dots[i]
 		} else {
-			name := d.names[i-uint64(len(dots))]
-			entry = fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Source.Type), Ino: s.tree.Inode(r, who, n.entry, name)}
+			name = &d.names[i-uint64(len(dots))]
+			entry = fuse.DirEntry{Name: name.Name, Mode: typeBits(name.Source.Type), Ino: s.tree.Inode(r, who, n.entry, *name)}
 		}
 		entry.Off = i + 1
-		if !out.AddDirEntry(entry) {
+		if !add(entry, name) {
 			break
 		}
 	}

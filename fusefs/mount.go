@@ -88,7 +88,7 @@ func Serve(tree *catalog.Tree, point string, opts Options) (*Mount, error) {
 		MaxWrite: maxRead, MaxBackground: maxBackground,
 		Logger: log.New(libraryLog{opts.Log}, "", 0),
 		// A plain ls would look up every entry.
-		DisableReadDirPlus: true,
+		DisableReadDirPlus: !s.walksArchives(),
 		// Replies come from memory, and would overflow the splice pipe.
 		DisableSplice: true,
 		// Every read would ask for the size first, and so wait for the scan.
