@@ -158,6 +158,16 @@ func (f *FS) List(ctx context.Context, dir string) (entries []source.Entry, err 
 	return entries, err
 }
 
+// Index stores the list of members, and the index of the stream around them, in one pass.
+func (f *FS) Index(ctx context.Context) error {
+	return f.with(ctx, func(a *opened) error {
+		if a.text == nil {
+			return nil
+		}
+		return a.text.Saved()
+	})
+}
+
 // Incomplete returns the error that every listing of a damaged archive ends in.
 func (f *FS) Incomplete(ctx context.Context) error { return f.with(ctx, (*opened).incomplete) }
 

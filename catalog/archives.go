@@ -92,6 +92,18 @@ func (t *Tree) folderEntry(ctx context.Context, g guest, dir, name string) (*Ent
 	return t.listedEntry(detect.Origin{Place: place, Path: "/", Info: info}, ""), err
 }
 
+// indexMembers lets the pass that indexes a compressed archive list its members too.
+// Whatever fails here is for the view's own scan, or for a listing, to report.
+func (c *Catalog) indexMembers(ctx context.Context, e *Entry) {
+	from := e.origin
+	if e.IsTable() || from.IsPipe() || !archive.Named(path.Base(from.Path), from.Info.Mode) {
+		return
+	}
+	if place, err := c.archives.Place(ctx, from.Place, ownerOf(from.Place).fs, from.Path); err == nil {
+		_ = place.FS.(*archive.FS).Index(ctx)
+	}
+}
+
 // folderInode is the Inode of the Entry that folderEntry gives for the archive at a path.
 func (t *Tree) folderInode(at string) uint64 {
 	from := detect.Origin{Place: &source.Place{Prefix: t.Prefix + at + archive.Suffix}, Path: "/"}

@@ -145,7 +145,7 @@ func (e *Entry) identity() []byte {
 		id = append(binary.LittleEndian.AppendUint64(id, info.Device), info.ID...)
 	} else {
 		id = append(id, e.origin.String()...)
-		if info.Mode.IsRegular() {
+		if info.Mode.IsRegular() && !e.InArchive() { // a listing does not have a member's ID
 			id = append(append(id, 0), info.ID...)
 		}
 	}
