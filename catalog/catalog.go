@@ -62,6 +62,14 @@ func New(opts Options) *Catalog {
 // Flush waits until finished indexes are stored.
 func (c *Catalog) Flush() { c.opener.Engine.Flush() }
 
+// Checkpoint stores what unfinished scans have done, so that another process can resume them.
+func (c *Catalog) Checkpoint() {
+	for _, v := range c.views.Values() {
+		v.view.Checkpoint()
+	}
+	c.Flush()
+}
+
 // CacheUse returns the bytes in the cache, and its budget.
 func (c *Catalog) CacheUse() (used, budget int64) {
 	return c.opener.Cache.Used(), c.opener.Cache.Budget()

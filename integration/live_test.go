@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -202,4 +203,22 @@ func TestAFlushingWriterIsNeverAnError(t *testing.T) {
 		}
 		return errors.Join(z.Close(), w.Close())
 	})
+}
+
+func TestASignalLeavesAnIndexToResume(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	member := rig.Gzip(bytes.Repeat([]byte("the same line\n"), 10_000))
+	path := rig.Write(t, rig.TempDir(t), "endless.gz", bytes.Repeat(member, 100_000))
+	cmd := h.Command(h.Path, "index", path)
+	rig.Must(t, cmd.Start())
+	rig.Eventually(t, "the scan is under way", func() bool { return rig.BytesRead(t, cmd.Process.Pid) > 3<<20 })
+	rig.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait()
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGTERM {
+		t.Errorf("it ended with %v", cmd.ProcessState)
+	}
+	if stored, _ := filepath.Glob(h.IndexDir + "/*.idx"); len(stored) != 2 {
+		t.Errorf("want an unfinished index and its note: %v", stored)
+	}
 }

@@ -24,6 +24,13 @@ type checkpoint struct {
 	text int64
 }
 
+// Checkpoint has what a running scan has done stored, for a process that is about to end.
+func (v *View) Checkpoint() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.indexer.checkpointLocked(stoppedShare)
+}
+
 // checkpointLocked stores what has been indexed of the current part, if enough of it is new.
 func (x *indexer) checkpointLocked(share int64) {
 	v := x.view

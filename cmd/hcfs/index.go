@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -45,6 +47,7 @@ error, cause and path, between tabs.`,
 			if err := a.start(cmd); err != nil {
 				return err
 			}
+			a.checkpointOnSignal()
 			a.catalog.Store.Publish = b.skip == "" // --prewarm serves this machine alone
 			if err := b.run(cmd.Context(), args); err != nil || !prune {
 				return err
@@ -62,6 +65,22 @@ error, cause and path, between tabs.`,
 	cmd.Flags().StringVar(&b.skip, "mount-point", "", "stay out of this directory, for --prewarm")
 	_ = cmd.Flags().MarkHidden("mount-point")
 	return cmd
+}
+
+// checkpointOnSignal stores what the scans have done before a signal ends the process. A second one ends it at once.
+func (a *app) checkpointOnSignal() {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		s := <-signals
+		signal.Stop(signals)
+		a.catalog.Checkpoint()
+		_ = syscall.Kill(os.Getpid(), s.(syscall.Signal))
+	}()
 }
 
 func (a *app) verifyCommand() *cobra.Command {
