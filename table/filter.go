@@ -1,6 +1,9 @@
 package table
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // A filter finds the rows of each batch that satisfy some predicates, whose fields are
 // the batch's columns. Each test narrows a list of rows, and so sees only those still in question.
@@ -134,6 +137,8 @@ func (f *filter) narrowColumn(rows []int32, c *Column, p *Predicate) ([]int32, e
 		return f.narrowCodes(rows, c, p)
 	case p.form == comparison && p.typ.Kind.comparesAsInt():
 		return p.narrowInts(rows, c.Ints), nil
+	case p.form == comparison && p.typ.Kind == String && !p.literal.numeral:
+		return p.narrowStrings(rows, c), nil
 	case p.form == comparison:
 		return p.narrowValues(rows, c)
 	}
@@ -175,6 +180,15 @@ func (p *Predicate) narrowValues(rows []int32, c *Column) ([]int32, error) {
 		n += count(got&p.op != 0)
 	}
 	return rows[:n], nil
+}
+
+func (p *Predicate) narrowStrings(rows []int32, c *Column) []int32 {
+	n, op, constant := 0, p.op, p.literal.bytes
+	for _, row := range rows {
+		rows[n] = row
+		n += count(outcome(bytes.Compare(c.bytesAt(int(row)), constant))&op != 0)
+	}
+	return rows[:n]
 }
 
 func (p *Predicate) narrowInts(rows []int32, values []int64) []int32 {

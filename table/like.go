@@ -13,6 +13,7 @@ type pattern struct {
 	escape string
 	prefix []byte         // what all matches start with
 	pieces [][]byte       // the text before, between and after the % signs
+	needed []byte         // the longest text without a wildcard, which spares most values the regexp
 	regexp *regexp.Regexp // used instead of pieces if there is a _
 }
 
@@ -30,6 +31,7 @@ func newPattern(text string, escape *string) (*pattern, error) {
 	}
 	expression := []byte(`(?s)^`)
 	wild, needsRegexp := false, false
+	var run []byte // since the last wildcard
 	for text != "" {
 		escaped := p.escape != "" && strings.HasPrefix(text, p.escape)
 		if escaped {
@@ -43,11 +45,17 @@ func newPattern(text string, escape *string) (*pattern, error) {
 			return nil, errors.New("the pattern ends in its escape character")
 		case character == "%" && !escaped:
 			p.pieces, expression, wild = append(p.pieces, nil), append(expression, ".*"...), true
+			run = nil
 		case character == "_" && !escaped:
 			expression, wild, needsRegexp = append(expression, '.'), true, true
+			run = nil
 		default:
 			last := &p.pieces[len(p.pieces)-1]
 			*last, expression = append(*last, character...), append(expression, regexp.QuoteMeta(character)...)
+			run = append(run, character...)
+		}
+		if len(run) > len(p.needed) {
+			p.needed = run
 		}
 		if !wild {
 			p.prefix = p.pieces[0]
@@ -68,7 +76,7 @@ func (p *pattern) matches(text []byte) bool {
 		return false
 	}
 	if p.regexp != nil {
-		return p.regexp.Match(text)
+		return bytes.Contains(text, p.needed) && p.regexp.Match(text)
 	}
 	text = text[len(p.prefix):]
 	last := len(p.pieces) - 1

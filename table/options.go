@@ -128,7 +128,7 @@ func (q *Query) SetFlag(o *Option, value string) error { return q.apply(setting{
 func ParseOptions(pieces []string) (q Query, err error) {
 	for _, piece := range pieces {
 		name, value, hasValue := strings.Cut(piece, "=")
-		at := slices.IndexFunc(Options, func(o *Option) bool { return o.Name == name && name != "" && !(o.Switch && hasValue) })
+		at := slices.IndexFunc(Options, func(o *Option) bool { return o.Name == name && name != "" && (!o.Switch || !hasValue) })
 		if at < 0 {
 			return Query{}, queryErrorf("option %q is none of %s", piece, optionNames())
 		}
