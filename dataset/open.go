@@ -25,7 +25,8 @@ type Opener struct {
 	*detect.Opener
 	Selective bool // the query wants only some columns or rows
 
-	guide *texttable.Guide // if not nil, the parts are text that is read as tables
+	guide     *texttable.Guide // if not nil, the parts are text that is read as tables
+	firstText string           // and this is the first one
 
 	mu sync.Mutex
 
@@ -75,7 +76,7 @@ func (o *Opener) openStoredRows(ctx context.Context, p *Part) (Rows, error) {
 	}
 	f, err := o.OpenFile(ctx, p.Files[0])
 	if o.guide != nil {
-		return textFile{f}, err
+		return textFile{f, o.firstText}, err
 	}
 	return tableFile{f}, err
 }

@@ -40,7 +40,7 @@ func (j *Join) admitText(ctx context.Context, parts []Part, areTables bool) (boo
 	if err != nil {
 		return false, err
 	}
-	j.opener.guide = guide
+	j.opener.guide, j.opener.firstText = guide, parts[0].URI
 	var refusal error
 	for i := range min(len(parts), partsToLearnFrom) {
 		switch done, err := j.opener.learn(ctx, &parts[i], guide); {
@@ -74,11 +74,14 @@ func (o *Opener) guideKey() string {
 }
 
 // A textFile is a part whose layout the Opener's guide tells.
-type textFile struct{ *detect.File }
+type textFile struct {
+	*detect.File
+	first string // the URI of the part that made it a table of text
+}
 
 func (f textFile) Table(ctx context.Context) (table.Table, error) {
 	if isTable, _ := f.IsTable(ctx); isTable { // Table meets any error again
-		return nil, errNotText
+		return nil, format.Unsupportedf(format.NoOffset, "parts cannot be joined: this is a table and %s is not", f.first)
 	}
 	return f.File.Table(ctx)
 }
@@ -86,8 +89,6 @@ func (f textFile) Table(ctx context.Context) (table.Table, error) {
 func (f textFile) Key(ctx context.Context, label string) (index.Key, error) {
 	return f.TableKey(ctx, label)
 }
-
-var errNotText = format.Unsupportedf(format.NoOffset, "parts cannot be joined: this is a table and the first part is not")
 
 // TextRows returns the Open function of a part that is one file, in a layout that a catalogue states.
 func TextRows(file *File, layout texttable.Layout) func(context.Context, *Opener) (Rows, error) {

@@ -5,12 +5,9 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"io"
-	"iter"
 
 	"hcfs/format"
 	"hcfs/index"
-	"hcfs/source"
 	"hcfs/table"
 	"hcfs/texttable"
 )
@@ -39,20 +36,32 @@ func (f *File) textSource(ctx context.Context) (texttable.Source, error) {
 		default:
 			src.Text = gridText{c.file}
 		}
-		p, err := primeTo(ctx, src.Text, texttable.SampleSize)
+		return f.sampled(ctx, src.Text)
+	})
+}
+
+// sampled reads enough of a text to hold a header and a row. A small text, or a pipe, is not read again.
+func (f *File) sampled(ctx context.Context, text format.Decoder[[]byte]) (texttable.Source, error) {
+	const most = 32 << 20
+	for size := texttable.SampleSize; ; size *= 4 {
+		p, err := primeTo(ctx, text, size)
 		if err != nil {
-			return src, err
+			return texttable.Source{}, err
 		}
 		f.onClose(p.close)
-		if len(p.head) < texttable.SampleSize && p.failure() != nil {
-			return src, p.failure()
+		isShort := len(p.head) < size
+		if isShort && p.failure() != nil {
+			return texttable.Source{}, p.failure()
+		}
+		if !isShort && size < most && bytes.Count(p.head, []byte("\n")) < 2 && bytes.Count(p.head, []byte("\r")) < 2 {
+			text = p
+			continue
 		}
 		if !f.IsPipe() && f.Info.Size > largeSource {
 			p.close()
 		}
-		src.Text, src.Head = p, p.head
-		return src, nil
-	})
+		return texttable.Source{Text: p, Head: p.head, IsShort: isShort}, nil
+	}
 }
 
 // Learn shows the source to a guide. See texttable.Guide.Learn.
@@ -146,8 +155,7 @@ func (f *File) openText(ctx context.Context, c *content) (table.Table, error) {
 
 // jsonKeys takes a pass over all lines, and so stores what it finds in all but a short text.
 func (f *File) jsonKeys(ctx context.Context, src texttable.Source, l texttable.Layout) (names []string, err error) {
-	isShort := src.Text != nil && len(src.Head) < texttable.SampleSize
-	if isShort || f.IsPipe() || f.Info.Young || f.opener.Notes == nil {
+	if src.IsShort || f.IsPipe() || f.Info.Young || f.opener.Notes == nil {
 		return texttable.Keys(ctx, src, l)
 	}
 	key, err := f.Key(ctx, "json keys")
@@ -184,40 +192,4 @@ func (f *File) withLayout(ctx context.Context, label string) (string, error) {
 		return label, err
 	}
 	return label + " as " + l.Key(), err
-}
-
-// gridText is a plain file in pieces that end at multiples of a fixed size, so that it has splits.
-type gridText struct{ file source.File }
-
-const (
-	gridPiece = 128 << 10
-	gridSplit = 4 * gridPiece
-)
-
-func (d gridText) Splits(context.Context) iter.Seq[format.Point] {
-	return func(yield func(format.Point) bool) {
-		for at := int64(gridSplit); d.file.Size() != source.Unknown && at < d.file.Size(); at += gridSplit {
-			if !yield(format.Point{Pos: at}) {
-				return
-			}
-		}
-	}
-}
-
-func (d gridText) Open(ctx context.Context, from format.Point) (format.Cursor[[]byte], error) {
-	return gridCursor{source.NewWindow(ctx, d.file, from.Pos)}, nil
-}
-
-type gridCursor struct{ *source.Window }
-
-func (c gridCursor) Pos() (int64, bool) { return c.Offset(), true }
-func (c gridCursor) State() []byte      { return nil }
-
-func (c gridCursor) Next() ([]byte, error) {
-	size := int(gridPiece - c.Offset()%gridPiece)
-	data, err := c.Peek(size)
-	if len(data) == 0 || err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return c.Take(min(size, len(data)))
 }

@@ -101,9 +101,13 @@ func (s *csvSplitter) split(text []byte, width int) (end int, err error) {
 // splitAs is split for one style. The end of text ends a row, unless that is inside quotes.
 func (s *csvSplitter) splitAs(style style, text []byte) (end int, err error) {
 	s.fields, s.plain = s.fields[:0], s.plain[:0]
-	for at := 0; ; at++ {
+	at := 0
+	if bytes.HasPrefix(text, []byte(bom+`"`)) { // that of a joined file
+		at = len(bom)
+	}
+	for ; ; at++ {
 		var f field
-		if s.spaced && at > 0 && at < len(text) && text[at] == ' ' {
+		if s.spaced && len(s.fields) > 0 && at < len(text) && text[at] == ' ' {
 			at++
 		}
 		start := at

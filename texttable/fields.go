@@ -21,7 +21,7 @@ type fieldParser struct {
 	isLine    bool // and not a SequenceFile's value
 	bounds    []int
 
-	headerAt map[string]bool // the header's names
+	isName map[string]bool // the header's names
 }
 
 func newFieldParser(b *builder, fields []int, isLine bool) *fieldParser {
@@ -34,10 +34,10 @@ func newFieldParser(b *builder, fields []int, isLine bool) *fieldParser {
 	if l.Kind == CSV && l.quoting.style != noQuotes {
 		p.special = p.quote
 	}
-	if len(l.header) > 1 {
-		p.headerAt = make(map[string]bool, len(l.header))
+	if len(l.header) > 1 && slices.Max(l.header) != "" {
+		p.isName = make(map[string]bool, len(l.header))
 		for _, name := range l.header {
-			p.headerAt[name] = true
+			p.isName[name] = true
 		}
 	}
 	return p
@@ -63,7 +63,7 @@ func (p *fieldParser) parse(text []byte, lineEnd int) (end int, err error) {
 		}
 		return 0, p.wrongWidth(count)
 	}
-	if p.headerAt != nil && p.startsLikeHeader(line) {
+	if p.isName != nil && p.startsLikeHeader(line) {
 		return p.parseSpecial(text, lineEnd, line)
 	}
 	bounds := p.bounds
@@ -121,12 +121,7 @@ func findBounds(bounds []int, line []byte, separator byte, needed int) (_ []int,
 func (p *fieldParser) parseSpecial(text []byte, lineEnd int, line []byte) (end int, err error) {
 	end = lineEnd
 	if p.layout.Kind == CSV {
-		skip := 0
-		if p.headerAt != nil && bytes.HasPrefix(text, []byte(bom)) { // that of a joined file
-			skip = len(bom)
-		}
-		end, err = p.split(text[skip:], p.width)
-		end += skip
+		end, err = p.split(text, p.width)
 	} else {
 		p.fields = p.fields[:0]
 		for more := true; more; {
@@ -140,7 +135,7 @@ func (p *fieldParser) parseSpecial(text []byte, lineEnd int, line []byte) (end i
 		return 0, err
 	case len(p.fields) != p.width && !p.layout.AsHive:
 		return 0, p.wrongWidth(len(p.fields))
-	case p.headerAt == nil || slices.ContainsFunc(p.fields, func(f field) bool { return !p.headerAt[string(f.name())] }):
+	case !p.hasHeaderNames():
 		return end, p.addFields()
 	case !slices.Equal(namesOf(p.fields), p.layout.header):
 		return 0, errors.New("the header comes again, with its columns in another order")
@@ -148,9 +143,17 @@ func (p *fieldParser) parseSpecial(text []byte, lineEnd int, line []byte) (end i
 	return end, nil // files that were joined repeat their header
 }
 
+// hasHeaderNames reports whether the fields are the header's names, in any order.
+func (p *fieldParser) hasHeaderNames() bool {
+	if p.isName == nil || slices.ContainsFunc(p.fields, func(f field) bool { return !p.isName[string(f.name())] }) {
+		return false
+	}
+	return slices.Equal(slices.Sorted(slices.Values(namesOf(p.fields))), slices.Sorted(slices.Values(p.layout.header)))
+}
+
 func (p *fieldParser) startsLikeHeader(line []byte) bool {
 	first := line[:bytes.IndexByte(line, p.separator)]
-	return p.headerAt[string(field{text: first}.name())]
+	return p.isName[string(field{text: first}.name())]
 }
 
 func (p *fieldParser) addFields() (err error) {

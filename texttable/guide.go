@@ -66,7 +66,7 @@ func (g *Guide) Learn(ctx context.Context, src Source) (done bool, err error) {
 // Layout tells how src is written. That of JSON lines may still need its keys.
 func (g *Guide) Layout(ctx context.Context, src Source) (l Layout, err error) {
 	if src.Records == nil {
-		l, err = g.textLayout(src.Head)
+		l, err = g.textLayout(src.Head, src.IsShort)
 	} else if columns, isRCFile := src.Records.Columns(); isRCFile {
 		l, err = g.cellLayout(ctx, src, columns)
 	} else {

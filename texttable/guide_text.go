@@ -50,11 +50,10 @@ func (s sample) isSpaced() bool {
 }
 
 // textLayout is that of a text which starts with head.
-func (g *Guide) textLayout(head []byte) (Layout, error) {
+func (g *Guide) textLayout(head []byte, isWhole bool) (Layout, error) {
 	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
 		return Layout{}, refusef("it is UTF-16 or UTF-32, and columns are found only in UTF-8 and other encodings that extend ASCII")
 	}
-	isWhole := len(head) < SampleSize
 	head = bytes.TrimPrefix(head, []byte(bom))
 	l := g.start(CSV)
 	l.oldMac = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0
@@ -78,7 +77,7 @@ func (g *Guide) textLayout(head []byte) (Layout, error) {
 	case err != nil:
 		return l, err
 	case len(s.rows) == 0 && !isWhole:
-		return l, refusef("its first row is longer than the %d KiB from which a layout is told, or a quote is never closed", SampleSize>>10)
+		return l, refusef("its first row is too long to tell its layout from, or a quote is never closed")
 	case len(s.rows) == 0:
 		return l, refusef("its first row has a quote that is out of place; if quotes are plain text here, give quote=none")
 	}

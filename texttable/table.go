@@ -11,13 +11,14 @@ import (
 	"hcfs/table"
 )
 
-// SampleSize is how much of a part's text its Layout is told from.
+// SampleSize is how much of a part's text its Layout is told from, unless its lines are very long.
 const SampleSize = 128 << 10
 
 // A Source is a part under any codec. It has either Text or Records.
 type Source struct {
-	Text format.Decoder[[]byte]
-	Head []byte // the first SampleSize bytes of Text, or all of it; only a Guide needs them
+	Text    format.Decoder[[]byte]
+	Head    []byte // the start of Text, which only a Guide needs
+	IsShort bool   // Head is all of Text
 
 	Records *seqfile.File
 }

@@ -11,9 +11,11 @@ import org.apache.hadoop.hive.ql.io.RCFile;
 import org.apache.hadoop.hive.ql.io.RCFileOutputFormat;
 import org.apache.hadoop.hive.serde2.columnar.BytesRefArrayWritable;
 import org.apache.hadoop.hive.serde2.columnar.BytesRefWritable;
+import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.SequenceFile;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
 import org.xerial.snappy.SnappyFramedOutputStream;
@@ -32,7 +34,9 @@ public class HadoopWriter {
     CompressionCodec deflate = codecs.getCodecByName("default");
 
     if (args[2].endsWith(".seq")) {
-      sequenceFile(text, times, fs, path, deflate);
+      sequenceFile(text, times, fs, path, deflate, new LongWritable());
+    } else if (args[2].endsWith(".hiveseq")) {
+      sequenceFile(text, times, fs, path, deflate, new BytesWritable());
     } else if (args[2].endsWith(".rc")) {
       rcFile(text, times, fs, path, deflate);
     } else {
@@ -49,22 +53,23 @@ public class HadoopWriter {
     }
   }
 
-  /** Keys are line numbers, and values are lines. */
-  static void sequenceFile(byte[] text, int times, FileSystem fs, Path path, CompressionCodec codec)
+  /** Values are lines. Keys are their numbers, or empty bytes as in a Hive table. */
+  static void sequenceFile(byte[] text, int times, FileSystem fs, Path path, CompressionCodec codec, Writable key)
       throws IOException {
-    LongWritable key = new LongWritable();
     Text value = new Text();
     try (var file = fs.create(path);
         var out =
             SequenceFile.createWriter(
                 conf,
                 SequenceFile.Writer.stream(file),
-                SequenceFile.Writer.keyClass(LongWritable.class),
+                SequenceFile.Writer.keyClass(key.getClass()),
                 SequenceFile.Writer.valueClass(Text.class),
                 SequenceFile.Writer.compression(SequenceFile.CompressionType.BLOCK, codec))) {
       for (int i = 0; i < times; i++) {
         split(text, 0, text.length, '\n', (n, start, end) -> {
-          key.set(n);
+          if (key instanceof LongWritable) {
+            ((LongWritable) key).set(n);
+          }
           value.set(text, start, end - start);
           out.append(key, value);
         });
