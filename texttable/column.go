@@ -214,6 +214,8 @@ func (b *builder) addQuoted(i int, text []byte) error {
 	case t.Kind == table.String && t.length == 0 && b.escape == 0:
 		appendBytes(c, text)
 		return nil
+	case t.Kind == table.Int && len(text) > 0 && t.appendShortInt(c, text):
+		return nil
 	case t.children != nil && b.layout.Kind == CSV && isJSONContainer(text):
 		fits = b.appendJSON(t, c, text) // as hcfs itself writes a nested value
 	default:

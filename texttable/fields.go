@@ -95,26 +95,44 @@ func (p *fieldParser) wrongWidth(count int) error {
 }
 
 // findBounds returns -1 and then the ends of at least the first needed fields, and the number of all fields.
-// It looks at eight bytes at a time.
+// It takes 64 bytes at a time, since the end of each loop over separators is a branch that no processor predicts.
 func findBounds(bounds []int, line []byte, separator byte, needed int) (_ []int, count int) {
-	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	bounds = append(bounds[:0], -1)
-	pattern, i := ones*uint64(separator), 0
-	for ; i+8 <= len(line) && len(bounds) <= needed; i += 8 {
-		x := binary.LittleEndian.Uint64(line[i:]) ^ pattern
-		for hits := ^((x&low7 + low7) | x | low7); hits != 0; hits &= hits - 1 {
-			bounds = append(bounds, i+bits.TrailingZeros64(hits)>>3)
+	for i := 0; i < len(line); i += 64 {
+		if len(bounds) > needed {
+			return bounds, len(bounds) + bytes.Count(line[i:], []byte{separator})
 		}
-	}
-	if len(bounds) > needed {
-		return bounds, len(bounds) + bytes.Count(line[i:], []byte{separator})
-	}
-	for ; i < len(line); i++ {
-		if line[i] == separator {
-			bounds = append(bounds, i)
+		for hits := findAll(line[i:], separator); hits != 0; hits &= hits - 1 {
+			bounds = append(bounds, i+bits.TrailingZeros64(hits))
 		}
 	}
 	return append(bounds, len(line)), len(bounds)
+}
+
+// findAll returns a bit for each of the first 64 bytes of text that is b.
+func findAll(text []byte, b byte) uint64 {
+	var block *[64]byte
+	if cap(text) >= len(block) {
+		block = (*[64]byte)(text[:len(block)])
+	} else {
+		var padded [64]byte
+		copy(padded[:], text)
+		block = &padded
+	}
+	pattern := 0x0101010101010101 * uint64(b)
+	hits := equalBytes(block[0:], pattern) | equalBytes(block[8:], pattern)<<8 |
+		equalBytes(block[16:], pattern)<<16 | equalBytes(block[24:], pattern)<<24 |
+		equalBytes(block[32:], pattern)<<32 | equalBytes(block[40:], pattern)<<40 |
+		equalBytes(block[48:], pattern)<<48 | equalBytes(block[56:], pattern)<<56
+	return hits & (1<<uint(len(text)) - 1)
+}
+
+// equalBytes returns a bit for each of the first 8 bytes of text that equals that of pattern.
+func equalBytes(text []byte, pattern uint64) uint64 {
+	const low7, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	x := binary.LittleEndian.Uint64(text) ^ pattern
+	highBitOfZeros := ^((x&low7 + low7) | x | low7)
+	return highBitOfZeros * gather >> 56
 }
 
 // parseSpecial reads a row that has quotes or escapes, or may be a header.

@@ -113,11 +113,14 @@ func (t *valueType) appendInt(c *table.Column, v int64) bool {
 	return fits
 }
 
+// appendShortInt is the quick way for most integers. It appends nothing if it fails.
+func (t *valueType) appendShortInt(c *table.Column, text []byte) bool {
+	v, places, ok := parseShort(text)
+	return ok && places == 0 && t.appendInt(c, v)
+}
+
 // parseInt accepts a fraction of zeros, which pandas gives to integers beside a NULL. Hive drops any fraction.
 func parseInt(text []byte, anyFraction bool) (v int64, ok bool) {
-	if v, places, ok := parseShort(text); ok && places == 0 {
-		return v, true
-	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	allowed := "0"
 	if anyFraction {

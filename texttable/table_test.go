@@ -279,3 +279,24 @@ func BenchmarkThreeOfFifteenColumns(b *testing.B) {
 		}
 	}
 }
+
+func TestFindBounds(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 3000 {
+		buffer := make([]byte, random.IntN(300))
+		for i := range buffer {
+			buffer[i] = "\x00\x01\x81\xffa"[random.IntN(5)]
+		}
+		line, needed := buffer[:random.IntN(len(buffer)+1)], random.IntN(60)
+		want := bytes.Split(line, []byte{1})
+		bounds, count := findBounds(nil, line, 1, needed)
+		if count != len(want) {
+			t.Fatalf("%q has %d fields, want %d", line, count, len(want))
+		}
+		for i := range min(needed, count) {
+			if got := line[bounds[i]+1 : bounds[i+1]]; !bytes.Equal(got, want[i]) {
+				t.Fatalf("field %d of %q is %q", i, line, got)
+			}
+		}
+	}
+}
