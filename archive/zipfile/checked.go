@@ -21,6 +21,14 @@ type runningSum struct {
 	failed bool
 }
 
+// goesOnAt reports whether a read at off continues a pass that has come further than a look at the head would.
+func (s *runningSum) goesOnAt(off int64) bool {
+	const head = 64 << 10
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return off == s.length && off >= head
+}
+
 // A checkedFile is a large member. Its one checksum covers all of it, so that
 // is checked by whoever reads it through. From a failure on, no read succeeds.
 type checkedFile struct {
@@ -34,7 +42,11 @@ func (f *checkedFile) Prefetch(ctx context.Context, ranges []source.Range) {
 }
 
 func (f *checkedFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	n, err := f.File.ReadAt(ctx, p, off)
+	file := f.File
+	if f.sum.goesOnAt(off) {
+		file = readAhead{file}
+	}
+	n, err := file.ReadAt(ctx, p, off)
 	if err != nil && !format.IsEnd(err) {
 		return n, err
 	}

@@ -37,13 +37,13 @@ func TestARemoteZipCostsItsDirectoryAndTheMembersRead(t *testing.T) {
 		l.put(method+".zip", rig.Zip(t, method, all...))
 		h, p := behindProxy(t)
 		for _, m := range []rig.Member{all[1], all[3]} {
-			const ends = 512 << 10 // of the file, for its directory and its index key
+			const ends = 640 << 10 // of the file, for its directory and its index key
 			before, requests := p.bytes.Load(), p.requests.Load()
 			same(t, m.Name, []byte(h.Output("text", l.uri(method+".zip.d/"+m.Name))), m.Data)
-			took := p.bytes.Load() - before
-			t.Logf("%s, %d bytes: %d in %d requests", method, len(m.Data), took, p.requests.Load()-requests)
-			if took > int64(len(m.Data))+ends {
-				t.Errorf("a %s member of %d bytes took %d", method, len(m.Data), took)
+			took, asked := p.bytes.Load()-before, p.requests.Load()-requests
+			t.Logf("%s, %d bytes: %d in %d requests", method, len(m.Data), took, asked)
+			if took > int64(len(m.Data))+ends || asked > 20 {
+				t.Errorf("a %s member of %d bytes took too much", method, len(m.Data))
 			}
 		}
 	}
