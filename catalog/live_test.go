@@ -50,7 +50,7 @@ func TestEveryCutOfAnOpenFileIsAnEnd(t *testing.T) {
 	eachSpecimen(t, 256<<10, func(t *testing.T, s specimen) {
 		name := filepath.Base(s.path)
 		hasFooter := bytes.Contains([]byte(name), []byte(".orc")) || bytes.HasPrefix(s.data, []byte("ORC")) || bytes.HasPrefix(s.data, []byte("PAR"))
-		if len(s.data) < 32 || hasFooter || !isAppendable(name) {
+		if len(s.data) < 32 || hasFooter || s.member != "" || !isAppendable(name) {
 			t.Skip("not a format that is read while it is written")
 		}
 		r := rand.New(rand.NewPCG(1, 2))
