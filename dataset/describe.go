@@ -11,6 +11,7 @@ import (
 
 	"hcfs/format"
 	"hcfs/table"
+	"hcfs/table/project"
 )
 
 // smallPart is the size below which Hive itself merges files by default.
@@ -36,10 +37,16 @@ func (j *Join) Describe(ctx context.Context) (format.Report, error) {
 		Format: "text directory", StoredBytes: stored, Parts: &files, SmallParts: &small,
 		Partitions: new(int64(len(partitions))), PartitionKeys: j.snapshot.Keys,
 	}
+	if j.form.Tabular() {
+		r.Format = "table directory"
+	}
+	if log := j.snapshot.Log; log != nil {
+		r.Format, r.Version, r.History, r.DeletedRows = log.Format, log.Version, log.History, new(int64)
+		r.Parts, r.SmallParts, r.Partitions = new(int64(len(j.parts))), nil, nil
+	}
 	if !j.form.Tabular() {
 		return r, nil
 	}
-	r.Format = "table directory"
 	err := j.describeColumns(ctx, &r)
 	return r, err
 }
@@ -80,9 +87,18 @@ func (j *Join) describeColumns(ctx context.Context, r *format.Report) error {
 		if err != nil {
 			return err
 		}
+		stored := rows
+		if undeleted, ok := project.Undeleted(t); ok {
+			if stored, err = countRows(ctx, undeleted); err != nil {
+				return err
+			}
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		*r.Rows += rows
+		if r.DeletedRows != nil {
+			*r.DeletedRows += stored - rows
+		}
 		partition, fields := j.parts[i].Partition, t.Fields()
 		keyOfPart := keys.Match(table.ConstantNames(partition))
 		for n, key := range keyOfPart {

@@ -28,6 +28,9 @@ type Join struct {
 // NewJoin settles the form if it is the default one, and refuses one that the parts do not have.
 // notes is where the parts' column names are kept.
 func NewJoin(ctx context.Context, o *detect.Opener, notes *index.Store, s *Snapshot, form detect.Form, q table.Query) (*Join, error) {
+	if q.TravelsInTime() && s.Log == nil {
+		return nil, table.ErrNoVersions
+	}
 	j := &Join{opener: &Opener{Opener: o, Selective: q.Selects()}, notes: notes, snapshot: s, form: form, query: q}
 	if q.ChoosesParts() && !s.Chosen {
 		return nil, fmt.Errorf("%w: include and exclude are for a directory, and not for a file or a table whose log or metastore names its parts", table.ErrQuery)

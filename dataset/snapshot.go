@@ -33,6 +33,9 @@ type Snapshot struct {
 	// Chosen says that the query's include and exclude have been applied. If not, they are refused.
 	Chosen bool
 
+	// Log is nil unless a log says which files are live.
+	Log *Log
+
 	// Sample is set if partitions were ruled out and no part is left. It gives the header and no rows.
 	Sample *Part
 
@@ -90,6 +93,9 @@ type ID [16]byte
 // ID covers the version of every file. If one is too young to be told from its next version, the ID is unique.
 func (s *Snapshot) ID() ID {
 	h := sha256.New()
+	if s.Log != nil {
+		h.Write([]byte(s.Log.ID))
+	}
 	var line []byte
 	for f := range s.Files() {
 		line = f.appendVersion(append(line[:0], f.Place.Prefix...))

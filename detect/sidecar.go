@@ -39,6 +39,9 @@ func (f *File) openStored(ctx context.Context, as *fileFormat) (format.Stream, e
 	return open(ctx, checked, f.opener.Cache)
 }
 
+// Stored returns the file's own bytes, for one that is in no format that has a view.
+func (f *File) Stored(ctx context.Context) (source.File, error) { return f.verified(ctx) }
+
 // verified returns the stored bytes, checked against the .crc file if there is one.
 func (f *File) verified(ctx context.Context) (source.File, error) {
 	if f.opener.IgnoreCRC || f.NoCRC {

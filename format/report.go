@@ -24,9 +24,19 @@ type Report struct {
 	Partitions    *int64   `json:"partitions,omitempty"`
 	PartitionKeys []string `json:"partition_keys,omitempty"`
 
+	DeletedRows *int64   `json:"deleted_rows,omitempty"` // that live files still hold
+	History     []Commit `json:"history,omitempty"`
+
 	Schema   []ColumnReport    `json:"schema,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Inner    *Report           `json:"inner,omitempty"` // the source that a stream wraps
+}
+
+// A Commit is one version of a table that has a log.
+type Commit struct {
+	Version   string `json:"version"`
+	Time      string `json:"time"`
+	Operation string `json:"operation,omitempty"`
 }
 
 // A ColumnReport is a column and its statistics, with bounds as the CSV view writes them.

@@ -159,7 +159,7 @@ func TestTableDirectories(t *testing.T) {
 		{"mixed.csv", syscall.EIO, []string{"mixed/a.orc", "mixed/b.gz"}},
 		{"hidden.txt", syscall.EIO, []string{"hidden/000000_0", "hidden/000001_0"}},
 		{"unnamed.csv", syscall.EIO, []string{"unnamed/000000_0", "unnamed/000001_0"}},
-		{"delta.csv", syscall.EIO, []string{"Delta"}},
+		{"delta.csv", syscall.EIO, []string{"_delta_log holds no commit"}},
 		{"delta/k=1.csv", syscall.EIO, []string{"Delta"}},
 		{"logs.csv", fs.ErrNotExist, []string{"are text"}},
 		{"formats.txt", fs.ErrNotExist, []string{"are tables"}},

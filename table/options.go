@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // An Option is one way to set a Query: NAME=VALUE in a query name, and a flag of `hcfs text`.
@@ -32,6 +33,8 @@ var Options = []*Option{
 	{Name: "exclude", Flag: "exclude", set: text(func(q *Query, glob string) error { return q.Exclude.add(glob) }), Repeats: true, Usage: "leave out a directory's parts with a name in their path that matches this `glob`; may be repeated"},
 	{Name: "excel", Flag: "excel", set: on(func(q *Query) { q.Excel = true }), Switch: true, Usage: "CSV for a spreadsheet: a BOM, and no text cell that runs as a formula"},
 	{Name: "committed", Flag: "committed", set: on(func(q *Query) { q.Committed = true }), Switch: true, Usage: "count every write on disk as committed, where only a metastore could say"},
+	{Name: "version", Flag: "table-version", set: text(setVersion), Usage: "this `version` of a table: a Delta number, an Iceberg snapshot id, branch or tag, or a Hudi instant"},
+	{Name: "asof", Flag: "asof", set: text(setAsOf), Usage: "a Delta, Iceberg or Hudi table as it was at this `time`, in UTC unless it has an offset"},
 	{Name: "order", Flag: "order", set: text(setOrder), Usage: "join a directory's parts by `time`, oldest first, in place of by name"},
 	{Name: "schema", Flag: "schema", set: text(setSchema), Usage: "the columns of text, CSV, JSON lines or RCFile, in Hive's `DDL`: id bigint,tags array<string>"},
 	{Name: "sep", Flag: "sep", set: text(setSeparator), Usage: "the `byte` between the fields of text, such as ; or \\t or \\001"},
@@ -102,6 +105,31 @@ func setOrder(q *Query, value string) error {
 	q.OldestFirst = value == "time"
 	if !q.OldestFirst && value != "name" {
 		return queryErrorf("order %q is neither time nor name", value)
+	}
+	return nil
+}
+
+var errVersionAndTime = queryErrorf("give a version or a time, but not both")
+
+func setVersion(q *Query, value string) error {
+	q.Version = value
+	switch {
+	case value == "":
+		return queryErrorf("the version is empty")
+	case !q.AsOf.IsZero():
+		return errVersionAndTime
+	}
+	return nil
+}
+
+func setAsOf(q *Query, value string) error {
+	at, ok := parseLiteral(&Type{Kind: Instant}, value)
+	q.AsOf = time.Unix(at.int, int64(at.nanos))
+	switch {
+	case !ok || q.AsOf.IsZero():
+		return queryErrorf("%q is not a time, such as 2024-03-01 or 2024-03-01T12:00:00Z", value)
+	case q.Version != "":
+		return errVersionAndTime
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrQuery marks a malformed option, an unknown column, or a value that is not of its column's type.
@@ -25,6 +26,9 @@ type Query struct {
 
 	Include, Exclude Globs // choose a directory's parts, by any element of their paths below it
 
+	Version string    // of a table with a log; empty for the latest
+	AsOf    time.Time // if not zero, the version that was the latest then
+
 	settings []setting // the Options that set the fields above
 }
 
@@ -36,6 +40,12 @@ type Constant struct {
 
 // Selects reports whether q wants only some of a table's columns or rows.
 func (q Query) Selects() bool { return q.Columns != nil || q.Where != nil || q.Limit != nil }
+
+// TravelsInTime reports whether q names a version or a time.
+func (q Query) TravelsInTime() bool { return q.Version != "" || !q.AsOf.IsZero() }
+
+// ErrNoVersions refuses a query that travels in time, for anything that has no log.
+var ErrNoVersions = queryErrorf("only a Delta, Iceberg, Hudi or Spark streaming table has versions")
 
 // Admits reports whether the conditions can hold under these keys. Tests of other
 // columns are left for later, so a directory can be ruled out from its path so far.

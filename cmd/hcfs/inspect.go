@@ -67,11 +67,15 @@ func printReport(out io.Writer, r format.Report, indent string) {
 		{"blocks", number(r.Blocks)}, {"stripes", number(r.Stripes)}, {"row groups", number(r.RowGroups)},
 		{"key class", r.KeyClass}, {"value class", r.ValueClass},
 		{"parts", number(r.Parts)}, {"small parts", number(r.SmallParts)},
+		{"deleted rows", number(r.DeletedRows)},
 		{"partitions", number(r.Partitions)}, {"partition keys", strings.Join(r.PartitionKeys, ", ")},
 	} {
 		if line[1] != "" {
 			fmt.Fprintf(w, "%s%s\t%s\n", indent, line[0], printable(line[1]))
 		}
+	}
+	for _, c := range r.History {
+		fmt.Fprintf(w, "%shistory\t%s  %s  %s\n", indent, c.Time, printable(c.Version), printable(c.Operation))
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Metadata)) {
 		fmt.Fprintf(w, "%smetadata\t%s = %s\n", indent, printable(key), brief(new(r.Metadata[key])))

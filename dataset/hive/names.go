@@ -42,6 +42,16 @@ func isStaging(name string) bool {
 	return name == "_temporary"
 }
 
+// Partition returns the values that the directories of a path inside a table state.
+func Partition(dir string) (values []table.Constant) {
+	for name := range strings.SplitSeq(dir, "/") {
+		if value, ok := parsePartition(name); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // parsePartition reads a directory name of the form key=value.
 func parsePartition(name string) (table.Constant, bool) {
 	key, value, ok := strings.Cut(name, "=")

@@ -20,10 +20,17 @@ var logs = [...]struct{ entry, table string }{
 
 const icebergDir = "metadata"
 
-func refuse(kind, root string) error {
+// A LoggedError says that a directory is, holds or lies in a table with a log, which only its own format can list.
+type LoggedError struct{ Format, Root string }
+
+func (e *LoggedError) Error() string { return e.Unwrap().Error() }
+
+func (e *LoggedError) Unwrap() error {
 	return format.Unsupportedf(format.NoOffset,
-		"%s is a table in %s format, whose log decides which files are live; read its files one by one", root, kind)
+		"%s is a table in %s format, whose log decides which files are live; name that directory, and choose rows with where", e.Root, e.Format)
 }
+
+func refuse(kind, root string) error { return &LoggedError{kind, root} }
 
 // checkEntries refuses a directory whose listing shows a log.
 func checkEntries(dir string, entries []source.Entry) error {
@@ -66,18 +73,22 @@ func (w *walker) checkAncestors(dir string) {
 				return refuse(log.table, parent)
 			})
 		}
-		w.spawn(func(ctx context.Context) error {
-			metadata := path.Join(parent, icebergDir)
-			if info, err := fsys.Stat(ctx, metadata); err != nil || !info.Mode.IsDir() {
-				return unlessHidden(err)
-			}
-			entries, err := fsys.List(ctx, metadata)
-			if err != nil {
-				return unlessHidden(err)
-			}
-			return checkEntries(metadata, entries)
-		})
+		w.checkIceberg(fsys, path.Join(parent, icebergDir))
 	}
+}
+
+// checkIceberg refuses the parent of a directory that holds Iceberg's metadata.
+func (w *walker) checkIceberg(fsys source.FS, metadata string) {
+	w.spawn(func(ctx context.Context) error {
+		if info, err := fsys.Stat(ctx, metadata); err != nil || !info.Mode.IsDir() {
+			return unlessHidden(err)
+		}
+		entries, err := fsys.List(ctx, metadata)
+		if err != nil {
+			return unlessHidden(err)
+		}
+		return checkEntries(metadata, entries)
+	})
 }
 
 // unlessHidden drops the error of a path that is not there, or not for us to see.

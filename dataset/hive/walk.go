@@ -198,6 +198,9 @@ func (w *walker) enter(d, child *directory) bool {
 	value, isPartition := parsePartition(path.Base(child.path))
 	child.merged = d.merged || d.isACID && !isPartition
 	if !child.merged && w.query.Exclude.Match(path.Base(child.path)) {
+		if path.Base(child.path) == icebergDir {
+			w.checkIceberg(w.fsys, child.path) // leaving out the log must not make dead files live
+		}
 		return false
 	}
 	child.included = d.included || w.query.Include.Match(path.Base(child.path))

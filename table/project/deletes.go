@@ -42,6 +42,14 @@ func Without(ctx context.Context, t table.Table, fields int, load func(context.C
 	return &remaining{t, fields, load, summary.Rows == nil}, err
 }
 
+// Undeleted returns the table that t was made from, if Without made it.
+func Undeleted(t table.Table) (table.Table, bool) {
+	if r, ok := t.(*remaining); ok {
+		return r.Table, true
+	}
+	return nil, false
+}
+
 type remaining struct {
 	table.Table
 	shown  int
