@@ -33,6 +33,15 @@ func loadSchema(ctx context.Context, c *cache.Cache, text string) (*schema, erro
 	return cache.Load(ctx, c, schemaKeys()(text), func() (*schema, error) { return compile(text) })
 }
 
+// ParseSchema returns the columns that a file with this schema has.
+func ParseSchema(text string) ([]table.Field, error) {
+	s, err := compile(text)
+	if err != nil {
+		return nil, err
+	}
+	return s.root.typ.Fields, nil
+}
+
 // schemaSize is lower than the header's limit because parsed JSON takes many times its text.
 var schemaSize = format.Limit{Name: "Avro schema size", Max: 16 << 20}
 

@@ -32,6 +32,7 @@ type Options struct {
 	Cores     int
 	IgnoreCRC bool
 	Log       *slog.Logger
+	Metastore Metastore // may be nil
 }
 
 // A Catalog holds the views of one process.

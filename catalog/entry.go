@@ -46,8 +46,10 @@ func (e *Entry) MayBePlain() bool {
 // String names the Entry's source.
 func (e *Entry) String() string { return e.origin.String() }
 
-// IsTable reports whether the Entry shows a directory as one file.
-func (e *Entry) IsTable() bool { return e.origin.Info.Mode.IsDir() && !e.listed }
+// IsTable reports whether the Entry shows a directory, or a metastore's table, as one file.
+func (e *Entry) IsTable() bool {
+	return !e.listed && (e.origin.Info.Mode.IsDir() || holdsTables(e.origin.Place))
+}
 
 // listedEntry is a source under the name that it is listed by.
 func (t *Tree) listedEntry(from detect.Origin, target string) *Entry {
@@ -61,7 +63,7 @@ func askedEntry(place *source.Place, at string, info source.Info, form detect.Fo
 	from := detect.Origin{Place: place, Path: at, Name: linkedName(place, at), Policy: detect.IfAble, Selective: q.Selects()}
 	hasColumnOptions := !q.IsZero() && !q.OnlyLimits()
 	switch {
-	case info.Mode.IsDir() && form != detect.Raw:
+	case info.Mode.IsDir() && form != detect.Raw, holdsTables(place):
 	case !info.Mode.IsRegular():
 		return nil, fmt.Errorf("%v: %w", from, detect.NoView(source.ErrNotRegular.Error()))
 	case hasColumnOptions && form == detect.Default:

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 
 	"hcfs/dataset"
@@ -39,23 +41,26 @@ func (g guest) mayRead(ctx context.Context, e *Entry, s *dataset.Snapshot) error
 	if g.who == nil {
 		return nil
 	}
-	top := e.origin.Path
-	if err := g.fs.Permit(ctx, top, e.origin.Info, source.Read); err != nil {
+	if err := g.fs.Permit(ctx, e.origin.Path, e.origin.Info, source.Read); err != nil {
 		return err
 	}
-	asked := map[string]bool{top: true}
+	all := rights{who: g.who, stores: map[string]*storeRights{}}
+	all.stores[e.origin.Place.Prefix] = &storeRights{fs: g.fs, tops: map[string]bool{e.origin.Path: true}, asked: map[string]bool{e.origin.Path: true}}
+	for _, dir := range s.Dirs {
+		store := all.in(dir.Place)
+		store.tops[dir.Path] = true
+		if err := store.mayList(ctx, dir.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	for f := range s.Files() {
-		for dir := path.Dir(f.Path); !asked[dir] && source.Within(dir, top); dir = path.Dir(dir) {
-			asked[dir] = true
-			info, err := g.fs.Stat(ctx, dir)
-			if err == nil {
-				err = g.fs.Permit(ctx, dir, info, source.Read)
-			}
-			if err != nil {
+		store := all.in(f.Place)
+		for dir := path.Dir(f.Path); !store.asked[dir] && store.isInTable(dir); dir = path.Dir(dir) {
+			if err := store.mayList(ctx, dir); err != nil {
 				return err
 			}
 		}
-		if err := g.fs.Permit(ctx, f.Path, f.Info, source.Read); err != nil {
+		if err := store.fs.Permit(ctx, f.Path, f.Info, source.Read); err != nil {
 			return err
 		}
 	}
@@ -75,6 +80,41 @@ func (g guest) limitWhole(e *Entry, s *dataset.Snapshot) {
 		}
 		return whole, g.mayRead(ctx, e, whole)
 	}
+}
+
+// rights are one user's in each store that a table draws on, by its prefix.
+type rights struct {
+	who    *source.User
+	stores map[string]*storeRights
+}
+
+type storeRights struct {
+	fs    source.Guest
+	tops  map[string]bool // the table's directories
+	asked map[string]bool
+}
+
+func (r rights) in(place *source.Place) *storeRights {
+	if r.stores[place.Prefix] == nil {
+		r.stores[place.Prefix] = &storeRights{fs: source.As(place.FS, r.who, ""), tops: map[string]bool{}, asked: map[string]bool{}}
+	}
+	return r.stores[place.Prefix]
+}
+
+func (s *storeRights) isInTable(dir string) bool {
+	for !s.tops[dir] && dir != path.Dir(dir) {
+		dir = path.Dir(dir)
+	}
+	return s.tops[dir]
+}
+
+func (s *storeRights) mayList(ctx context.Context, dir string) error {
+	s.asked[dir] = true
+	info, err := s.fs.Stat(ctx, dir)
+	if err != nil {
+		return err
+	}
+	return s.fs.Permit(ctx, dir, info, source.Read)
 }
 
 // Access reports whether who may read e, or search it.

@@ -112,6 +112,9 @@ func (t *Tree) current(ctx context.Context, dir string, l *listing) bool {
 }
 
 func (t *Tree) named(entries []source.Entry) []names.Listed {
+	if holdsTables(t.Place) {
+		return t.tableNames(entries)
+	}
 	return names.ListAs(entries, cmp.Or(t.TableForm, detect.CSV))
 }
 

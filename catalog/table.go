@@ -14,7 +14,7 @@ import (
 // openTable opens the view of a directory as it is now. The directory is walked
 // with the guest's rights, so that no result depends on what they could not list.
 func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, error) {
-	snapshot, refusal := c.listDirectory(ctx, guest, e)
+	snapshot, refusal := c.snapshotOf(ctx, guest, e)
 	if format.UnlessDamage(refusal) != nil {
 		return nil, refusal
 	}

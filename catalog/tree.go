@@ -56,7 +56,7 @@ func (t *Tree) List(ctx context.Context, who *source.User, dir *Entry) ([]names.
 	}
 	t = t.at(dir)
 	g, list := t.guestAt(who, dir.origin.Path), t.listing
-	if t.Tables {
+	if t.Tables && !holdsTables(t.Place) {
 		list = t.withTables
 	}
 	listing, err := list(ctx, g, dir.origin.Path)
@@ -190,6 +190,9 @@ func (t *Tree) listed(ctx context.Context, g guest, dir string, n names.Listed) 
 		from.Info = *n.Source.Info
 	} else if from.Info, err = t.FS.Stat(ctx, from.Path); err != nil {
 		return nil, err
+	}
+	if n.Whole != detect.Default {
+		return askedEntry(t.Place, from.Path, from.Info, n.Whole, table.Query{})
 	}
 	if n.Source.Inode == 0 && from.Info.Mode.IsRegular() { // it may be a link
 		from.Name = linkedName(t.Place, from.Path)

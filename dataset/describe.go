@@ -37,6 +37,12 @@ func (j *Join) Describe(ctx context.Context) (format.Report, error) {
 		Format: "text directory", StoredBytes: stored, Parts: &files, SmallParts: &small,
 		Partitions: new(int64(len(partitions))), PartitionKeys: j.snapshot.Keys,
 	}
+	if l := j.snapshot.Listing; l != nil {
+		// The columns are known without opening a part, and counting the rows of text would take a full decode.
+		r.Format, r.Schema = "Hive table", table.DescribeFields(j.snapshot.Schema, table.Summary{})
+		r.Partitions, r.PartitionKeys, r.PartitionList = new(int64(len(l.Partitions))), l.Keys, l.Partitions
+		return r, nil
+	}
 	if j.form.Tabular() {
 		r.Format = "table directory"
 	}

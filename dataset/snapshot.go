@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"fmt"
 	"iter"
 	"weak"
 
@@ -42,6 +43,10 @@ type Snapshot struct {
 	// Whole lists the table with no partition ruled out. It is nil if none was, and is called
 	// only when a query names a column that Parts lack.
 	Whole func(context.Context) (*Snapshot, error)
+
+	// Dirs and Listing are set by a Store. Reading the table takes the right to read each of Dirs that exists.
+	Dirs    []Dir
+	Listing *Listing
 }
 
 // A Part is rows that are read and indexed together: one file, or a file and its deletes.
@@ -50,6 +55,7 @@ type Part struct {
 	Partition []table.Constant // outermost first; may be shared between parts
 	Stats     []ColumnStats    // what is known without opening it
 	Files     []*File          // all that its rows depend on
+	Label     string           // whatever else they depend on, such as which transactions count
 
 	// Open is nil if the part is just its one file.
 	Open func(context.Context, *Opener) (Rows, error)
@@ -103,6 +109,14 @@ func (s *Snapshot) ID() ID {
 			line = append(line, rand.Text()...)
 		}
 		h.Write(line)
+	}
+	for i := range s.Parts {
+		if label := s.Parts[i].Label; label != "" {
+			fmt.Fprintf(h, "%d %q", i, label)
+		}
+	}
+	if s.Listing != nil {
+		h.Write([]byte(s.Listing.ID))
 	}
 	return ID(h.Sum(nil))
 }

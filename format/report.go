@@ -24,6 +24,8 @@ type Report struct {
 	Partitions    *int64   `json:"partitions,omitempty"`
 	PartitionKeys []string `json:"partition_keys,omitempty"`
 
+	PartitionList []PartitionReport `json:"partition_list,omitempty"` // of a table in a metastore
+
 	DeletedRows *int64   `json:"deleted_rows,omitempty"` // that live files still hold
 	History     []Commit `json:"history,omitempty"`
 
@@ -37,6 +39,15 @@ type Commit struct {
 	Version   string `json:"version"`
 	Time      string `json:"time"`
 	Operation string `json:"operation,omitempty"`
+}
+
+// A PartitionReport is a partition and the sizes of its files.
+type PartitionReport struct {
+	Name        string `json:"name"`
+	Location    string `json:"location"`
+	Parts       int64  `json:"parts"`
+	SmallParts  int64  `json:"small_parts"`
+	StoredBytes int64  `json:"stored_bytes"`
 }
 
 // A ColumnReport is a column and its statistics, with bounds as the CSV view writes them.

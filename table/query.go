@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -70,6 +71,12 @@ func (q Query) MayHold(partition []Constant, known func(column string) (*Type, S
 		p, err := test.bind(q.Binary.Retype([]Field{{Type: t}})[0].Type, 0)
 		return err != nil || MayMatch([]Predicate{p}, func(int) Stats { return stats }) // the plan refuses a bad value
 	})
+}
+
+// Comparisons returns those of a column with a value that every row has to pass.
+func (q Query) Comparisons() []Condition {
+	all := group(allOf, append([]Condition{{form: allOf}}, q.Where...)...)
+	return slices.DeleteFunc(all.terms, func(c Condition) bool { return c.form != comparison || len(c.fields) > 0 })
 }
 
 // TestedBesides returns a column that a condition tests and that is none of these keys.

@@ -57,6 +57,7 @@ func (a *app) start(cmd *cobra.Command) error {
 	if a.cacheSize < minCache {
 		return usagef("--cache-size has to be at least %v", byteSize(minCache))
 	}
+	a.places.anywhere = a.places.locate
 	store, err := a.store(cmd)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (a *app) start(cmd *cobra.Command) error {
 	}
 	a.catalog = catalog.New(catalog.Options{
 		Store: store, CacheSize: int64(a.cacheSize), Cores: cores, IgnoreCRC: a.ignoreCRC,
-		Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+		Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Metastore: a.places.metastore(),
 	})
 	a.places.catalog = a.catalog
 	return nil

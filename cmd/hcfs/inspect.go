@@ -94,6 +94,14 @@ func printReport(out io.Writer, r format.Report, indent string) {
 			fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 		}
 	}
+	if len(r.PartitionList) > 0 {
+		w.Init(out, 0, 0, 2, ' ', 0)
+		fmt.Fprintf(w, "\n%spartition\tparts\tsmall parts\tstored bytes\tlocation\n", indent)
+		for _, p := range r.PartitionList {
+			fmt.Fprintf(w, "%s%s\t%d\t%d\t%d\t%s\n", indent, printable(p.Name), p.Parts, p.SmallParts, p.StoredBytes, printable(p.Location))
+		}
+		w.Flush()
+	}
 	if r.Inner != nil {
 		fmt.Fprintf(out, "%sholds:\n", indent)
 		printReport(out, *r.Inner, indent+"  ")

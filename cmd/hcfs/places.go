@@ -43,7 +43,7 @@ func (p *places) locate(_ context.Context, arg string) (*source.Place, string, e
 	case strings.EqualFold(scheme, "file") && (host == "" || host == "localhost"):
 		arg = "/" + at
 	case strings.HasPrefix(rest, "/") && !strings.Contains(scheme, "/"):
-		return nil, "", usagef("%s: hcfs reads local paths, and file://, hdfs://, har://, s3:// and s3a:// URIs", redacted(arg))
+		return nil, "", usagef("%s: hcfs reads local paths, and file://, hdfs://, har://, hive://, s3:// and s3a:// URIs", redacted(arg))
 	}
 	at, err = absolute(arg)
 	return local.Place(), at, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,8 +14,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"hcfs/catalog"
+	"hcfs/dataset/warehouse"
 	"hcfs/source"
 	"hcfs/source/hdfs"
+	"hcfs/source/metastore"
 	"hcfs/source/remote"
 	"hcfs/source/s3"
 )
@@ -28,6 +32,9 @@ type remotes struct {
 	s3           s3.Options
 	hdfs         hdfs.Options
 
+	// anywhere finds the locations that a metastore names, which may be local.
+	anywhere func(ctx context.Context, uri string) (*source.Place, string, error)
+
 	mu    sync.Mutex
 	cache *remote.Cache
 	known map[string]*source.Place
@@ -36,13 +43,13 @@ type remotes struct {
 func (r *remotes) addFlags(flags *pflag.FlagSet) {
 	r.s3.Umask = 0o077
 	flags.DurationVar(&r.ttl, "remote-ttl", 10*time.Second, "how long a change on HDFS or S3 may take to show")
-	flags.DurationVar(&r.timeout, "remote-timeout", 30*time.Second, "how long to retry HDFS or S3 without progress")
+	flags.DurationVar(&r.timeout, "remote-timeout", 30*time.Second, "how long to retry HDFS, S3 or a metastore without progress")
 	flags.BoolVar(&r.s3.Anonymous, "anonymous", false, "read S3 without credentials")
 	flags.BoolVar(&r.s3.RequesterPays, "requester-pays", false, "accept the charges for reading a Requester Pays bucket")
 	flags.Uint32Var(&r.s3.UID, "uid", uint32(os.Getuid()), "the owner that S3 objects show")
 	flags.Uint32Var(&r.s3.GID, "gid", uint32(os.Getgid()), "the group that S3 objects show")
 	flags.Var((*octal)(&r.s3.Umask), "umask", "the permissions that S3 objects do not show")
-	flags.StringVar(&r.hdfs.Keytab, "keytab", "", "log in to HDFS with this Kerberos keytab, not the ticket cache")
+	flags.StringVar(&r.hdfs.Keytab, "keytab", "", "log in to HDFS and the metastore with this Kerberos keytab, not the ticket cache")
 	flags.StringVar(&r.hdfs.Principal, "principal", "", "the principal to log in as (default: the keytab's first)")
 }
 
@@ -50,7 +57,7 @@ func (r *remotes) addFlags(flags *pflag.FlagSet) {
 type scheme struct {
 	needsBucket bool // the authority is a bucket's name, and cannot be left out
 	appends     bool
-	connect     func(r *remotes, authority string) remote.Store
+	connect     func(r *remotes, authority string, opts remote.Options) source.FS
 }
 
 // schemes has a row for each store but the local disk.
@@ -58,18 +65,32 @@ var schemes = map[string]scheme{
 	"hdfs": {connect: (*remotes).connectHDFS, appends: true},
 	"s3":   {connect: (*remotes).connectS3, needsBucket: true},
 	"s3a":  {connect: (*remotes).connectS3, needsBucket: true},
+	"hive": {connect: (*remotes).connectHive},
 }
 
-func (r *remotes) connectS3(bucket string) remote.Store { return s3.New(bucket, r.s3) }
+func (r *remotes) connectS3(bucket string, opts remote.Options) source.FS {
+	return remote.New(s3.New(bucket, r.s3), opts)
+}
 
-func (r *remotes) connectHDFS(authority string) remote.Store {
+func (r *remotes) connectHDFS(authority string, opts remote.Options) source.FS {
+	return remote.New(hdfs.New(authority, r.login()), opts)
+}
+
+func (r *remotes) connectHive(authority string, opts remote.Options) source.FS {
+	return &warehouse.Warehouse{Client: metastore.New(authority, r.login(), opts), Prefix: opts.Name, Locate: r.anywhere}
+}
+
+// metastore returns the one that hive-site.xml names, if it does.
+func (r *remotes) metastore() catalog.Metastore { return r.place("hive", "").FS.(catalog.Metastore) }
+
+func (r *remotes) login() hdfs.Options {
 	opts := r.hdfs
 	opts.Silence = r.timeout / 6 // three replicas fit in one attempt
 	if opts.Keytab != "" {
 		// It is read again after a background mount has left its directory.
 		opts.Keytab, _ = filepath.Abs(opts.Keytab)
 	}
-	return hdfs.New(authority, opts)
+	return opts
 }
 
 // locate takes a URI with one of the schemes. Hadoop's hdfs:/path is hdfs:///path.
@@ -98,8 +119,7 @@ func (r *remotes) place(scheme, authority string) *source.Place {
 		r.cache, r.known = remote.NewCache(remoteMemory), map[string]*source.Place{}
 	}
 	if r.known[prefix] == nil {
-		store := schemes[scheme].connect(r, authority)
-		files := remote.New(store, remote.Options{Name: prefix, Timeout: r.timeout, Believe: r.ttl / 2, Cache: r.cache})
+		files := schemes[scheme].connect(r, authority, remote.Options{Name: prefix, Timeout: r.timeout, Believe: r.ttl / 2, Cache: r.cache})
 		r.known[prefix] = &source.Place{FS: files, Prefix: prefix, Remote: true, Appends: schemes[scheme].appends, Freshness: r.ttl / 2}
 	}
 	return r.known[prefix]
@@ -114,9 +134,10 @@ func redacted(arg string) string {
 		return arg
 	}
 	authority, _, _ := strings.Cut(rest, "/")
-	_, port, hasPort := strings.Cut(authority[strings.LastIndex(authority, "]")+1:], ":")
+	takesPort := strings.EqualFold(scheme, "hdfs") || strings.EqualFold(scheme, "hive")
+	_, port, hasPort := strings.Cut(authority[strings.LastIndexAny(authority, "],")+1:], ":")
 	_, notPort := strconv.ParseUint(port, 10, 16)
-	if strings.Contains(authority, "@") || hasPort && (notPort != nil || !strings.EqualFold(scheme, "hdfs")) {
+	if strings.Contains(authority, "@") || hasPort && (notPort != nil || !takesPort) {
 		return scheme + "://***" + rest[last:]
 	}
 	return arg

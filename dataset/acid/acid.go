@@ -10,8 +10,8 @@
 // Live says which of these directories count, and Part makes one dataset.Part of their files.
 //
 // Only the metastore knows which transactions were aborted or are still open.
-// Live counts every write on disk as committed. A compaction counts unless its
-// files show that it has not finished.
+// Commits.Live goes by its word. Without that, Live counts every write on disk as
+// committed, and a compaction unless its files show that it has not finished.
 package acid
 
 import (
@@ -42,6 +42,7 @@ func Part(files []File) (p dataset.Part, ok bool) {
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	files = lastAttempts(files)
+	p.Label = commitsLabel(files)
 	for _, f := range files {
 		p.Files = append(p.Files, f.File)
 	}
@@ -90,6 +91,7 @@ func (p *openPart) Key(ctx context.Context, label string) (all index.Key, err er
 	if err != nil {
 		return all, err
 	}
+	label += commitsLabel(p.files)
 	if t.hasRenames() {
 		label += " by position" // stored indexes without this label matched columns by name
 	}

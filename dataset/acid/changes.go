@@ -32,9 +32,9 @@ func (e *events) key(row int) key {
 	return key{e[originalWriteField][row], packBucket(e[bucketField][row], 0), e[rowIDField][row]}
 }
 
-// repeats reports whether an earlier directory has the same event.
-func (m *member) repeats(currentWrite int64) bool {
-	return m.Write != nil && currentWrite <= m.Write.covered
+// ignores reports whether an event is not committed, or an earlier directory has it too.
+func (m *member) ignores(currentWrite int64) bool {
+	return m.Write != nil && (currentWrite <= m.Write.covered || m.Write.uncommitted(currentWrite))
 }
 
 // changes has the last update or deletion of every row that has had one.
@@ -94,7 +94,7 @@ func (c *changes) read(ctx context.Context, m *member, t table.Table) error {
 		}
 		e := readEvents(b)
 		for row, operation := range e[operationField][:b.Rows] {
-			if operation == insertEvent || m.repeats(e[currentWriteField][row]) {
+			if operation == insertEvent || m.ignores(e[currentWriteField][row]) {
 				continue
 			}
 			v := version{e[currentWriteField][row], statement, m, operation != updateEvent}

@@ -176,7 +176,7 @@ func (s *stream) isLive(f *finder, row int32) bool {
 		return !s.counts || f.find(s.key(row)) == nil
 	}
 	write := s.keys[currentWriteField][row]
-	if s.repeats(write) {
+	if s.ignores(write) {
 		return false
 	}
 	last := f.find(s.keys.key(int(row)))

@@ -30,6 +30,11 @@ type Write struct {
 	// covered is the last write that an earlier live directory holds. A streaming
 	// delta can straddle a compaction, and then repeats the events up to there.
 	covered int64
+
+	// These are set by Commits.Live.
+	marked   bool // a base from Hive 3's compactor
+	withheld bool // none of it is committed
+	partly   *IDs // which of its writes are, if only some
 }
 
 // String returns the directory's path.

@@ -24,10 +24,15 @@ import (
 // their paths. It looks through fsys, which is place's store as the caller sees it, and
 // does not list the partitions that q rules out.
 func List(ctx context.Context, place *source.Place, fsys source.FS, dir string, q table.Query) (*dataset.Snapshot, error) {
+	return ListCommitted(ctx, place, fsys, dir, q, nil)
+}
+
+// ListCommitted is List with the metastore's word on the table's transactions.
+func ListCommitted(ctx context.Context, place *source.Place, fsys source.FS, dir string, q table.Query, commits *Commits) (*dataset.Snapshot, error) {
 	dir = path.Clean(dir)
 	w := newWalker(ctx, place, fsys)
 	defer w.cancel(nil)
-	w.query = q
+	w.query, w.commits = q, commits
 	w.checkAncestors(dir)
 	root, err := w.walkTable(dir)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"hcfs/table"
 )
 
-const (
-	defaultPartition = "__HIVE_DEFAULT_PARTITION__"
-	sideSuffix       = "_flush_length"
-)
+// DefaultPartition stands for NULL in a partition's name.
+const DefaultPartition = "__HIVE_DEFAULT_PARTITION__"
+
+const sideSuffix = "_flush_length"
 
 // isLitter reports whether a job left an entry behind, or has not finished with it.
 // A partition's key may start with an underscore, as in Spark, and its value may end in anything.
@@ -55,7 +55,7 @@ func Partition(dir string) (values []table.Constant) {
 // parsePartition reads a directory name of the form key=value.
 func parsePartition(name string) (table.Constant, bool) {
 	key, value, ok := strings.Cut(name, "=")
-	if value == defaultPartition {
+	if value == DefaultPartition {
 		return table.Constant{Name: unescape(key), Null: true}, key != ""
 	}
 	return table.Constant{Name: unescape(key), Value: unescape(value)}, ok && key != ""

@@ -1,7 +1,10 @@
 package hive
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -26,16 +29,9 @@ func (w *walker) dropObsolete(ctx context.Context, d *directory, entries []sourc
 	for _, i := range files {
 		originals = append(originals, entries[i].Name)
 	}
-	live, hasBase, err := acid.Live(writes, originals, func(dir string) ([]string, bool, error) { return w.listWrite(ctx, dir) })
+	live, hasBase, err := w.liveWrites(ctx, d, writes, originals)
 	if err != nil {
 		return nil, err
-	}
-	for _, write := range writes {
-		if live[write] && !write.IsCompaction() && !w.query.Committed {
-			return nil, format.Unsupportedf(format.NoOffset, "only Hive's metastore knows whether %s was committed. "+
-				"Read the table through the metastore (hive://HOST/DB/TABLE, or name it in hive-site.xml), "+
-				"or count every write on disk with @committed (--committed)", write)
-		}
 	}
 	d.children = slices.DeleteFunc(d.children, func(child *directory) bool {
 		if child.write != nil {
@@ -48,6 +44,48 @@ func (w *walker) dropObsolete(ctx context.Context, d *directory, entries []sourc
 		return nil, nil
 	}
 	return files, nil
+}
+
+// An UnknownCommit refuses a directory whose rows depend on what only the metastore knows.
+type UnknownCommit struct {
+	Dir   string // the table or the partition
+	cause error
+}
+
+func (u *UnknownCommit) Error() string { return u.cause.Error() }
+func (u *UnknownCommit) Unwrap() error { return u.cause }
+
+func (w *walker) liveWrites(ctx context.Context, d *directory, writes []*acid.Write, originals []string) (live map[*acid.Write]bool, hasBase bool, err error) {
+	if w.commits != nil {
+		live, hasBase, err = w.commits.Live(writes, func(dir string) (bool, error) { return w.isMarked(ctx, dir) })
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		for _, write := range writes {
+			if write.MayReplace() {
+				w.commits.Withheld = append(w.commits.Withheld, write)
+			}
+		}
+		return live, hasBase, err
+	}
+	live, hasBase, err = acid.Live(writes, originals, func(dir string) ([]string, bool, error) { return w.listWrite(ctx, dir) })
+	for _, write := range writes {
+		if err == nil && live[write] && !write.IsCompaction() && !w.query.Committed {
+			err = &UnknownCommit{d.path, format.Unsupportedf(format.NoOffset, "only Hive's metastore knows whether %s was committed. "+
+				"Read the table through the metastore (hive://HOST/DB/TABLE, or name it in hive-site.xml), "+
+				"or count every write on disk with @committed (--committed)", write)}
+		}
+	}
+	return live, hasBase, err
+}
+
+// isMarked reports whether a base says that a compactor wrote it.
+func (w *walker) isMarked(ctx context.Context, dir string) (bool, error) {
+	const longest = 1 << 10
+	mark, err := w.readPart(ctx, childPath(dir, "_metadata_acid"), func(size int64) source.Range { return source.Range{Len: min(size, longest)} })
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return bytes.Contains(mark, []byte(`"compacted"`)), err
 }
 
 // listWrite is an acid.Lister. An empty file is one that a job has only just made.

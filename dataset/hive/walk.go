@@ -59,7 +59,8 @@ type walker struct {
 	place   *source.Place
 	fsys    source.FS
 	query   table.Query
-	shallow bool // leave unlisted the children that are parts of their own
+	commits *Commits // nil unless a metastore has given them
+	shallow bool     // leave unlisted the children that are parts of their own
 
 	keepNotes bool // README files and the like are parts
 	sawNotes  atomic.Bool

@@ -1,4 +1,4 @@
-// Package cluster tests hcfs against real HDFS, Kerberos, S3 and Spark servers:
+// Package cluster tests hcfs against real HDFS, Kerberos, Hive, S3 and Spark servers:
 //
 //	integration/servers/servers run go test ./integration/cluster
 //
@@ -33,7 +33,7 @@ import (
 func TestMain(m *testing.M) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "HADOOP_") || strings.HasPrefix(name, "KRB5") {
+		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "HADOOP_") || strings.HasPrefix(name, "KRB5") || strings.HasPrefix(name, "HIVE_") {
 			os.Unsetenv(name)
 		}
 	}

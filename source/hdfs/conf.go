@@ -23,13 +23,17 @@ const (
 // misconfigured keeps only an error's text, so that a missing keytab is not taken for a missing source.
 func misconfigured(err error) error { return remote.Final(errors.New(err.Error())) }
 
-// loadConf adds what Hadoop does to values: it trims them, and fills in ${name} and ${env.NAME}.
 func loadConf() (hadoopconf.HadoopConf, error) {
 	raw, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
 		return nil, fmt.Errorf("the Hadoop configuration: %w", err)
 	}
-	conf := hadoopconf.HadoopConf{}
+	return Expand(raw), nil
+}
+
+// Expand does to settings what Hadoop does: it trims them, and fills in ${name} and ${env.NAME}.
+func Expand(raw map[string]string) map[string]string {
+	conf := map[string]string{}
 	for name, value := range raw {
 		for range maxNesting {
 			before, rest, _ := strings.Cut(value, "${")
@@ -45,7 +49,7 @@ func loadConf() (hadoopconf.HadoopConf, error) {
 		}
 		conf[strings.TrimSpace(name)] = strings.TrimSpace(value)
 	}
-	return conf, nil
+	return conf
 }
 
 // nameNodes returns the addresses behind a URI's authority.

@@ -23,19 +23,30 @@ import (
 func authenticate(client *hdfs.ClientOptions, opts Options) (err error) {
 	switch {
 	case client.KerberosClient == nil:
-		client.User, err = userName()
+		client.User, err = UserName()
 	case client.KerberosServicePrincipleName == "":
 		err = errors.New("the Hadoop configuration turns Kerberos on but lacks dfs.namenode.kerberos.principal")
 	default:
 		client.KerberosClient, err = kerberos(opts)
 	}
+	return loginFailure(err)
+}
+
+// Kerberos logs in as HDFS would, for another of the cluster's services.
+func Kerberos(opts Options) (*krb.Client, error) {
+	client, err := kerberos(opts)
+	return client, loginFailure(err)
+}
+
+func loginFailure(err error) error {
 	if err == nil || strings.Contains(err.Error(), krberror.NetworkingError) {
 		return err // a KDC that is down may come back
 	}
 	return misconfigured(err)
 }
 
-func userName() (string, error) {
+// UserName says who we are to a server without Kerberos.
+func UserName() (string, error) {
 	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
 		return name, nil
 	}

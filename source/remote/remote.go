@@ -73,7 +73,7 @@ func (r *FS) Stat(ctx context.Context, name string) (info source.Info, err error
 	known, ok := r.memo.recall(name)
 	if !ok {
 		asked := time.Now()
-		err = r.retry(ctx, func(ctx context.Context) (err error) {
+		err = r.Retry(ctx, func(ctx context.Context) (err error) {
 			info, err = r.store.Stat(ctx, name)
 			return err
 		})
@@ -94,7 +94,7 @@ func (r *FS) Stat(ctx context.Context, name string) (info source.Info, err error
 func (r *FS) List(ctx context.Context, dir string) (entries []source.Entry, err error) {
 	asked := time.Now()
 	for token, more := "", true; more; more = token != "" {
-		err := r.retry(ctx, func(ctx context.Context) error {
+		err := r.Retry(ctx, func(ctx context.Context) error {
 			page, next, err := r.store.List(ctx, dir, token)
 			if err == nil {
 				entries, token = append(entries, page...), next
@@ -123,7 +123,7 @@ func (r *FS) Open(_ context.Context, name string, info source.Info) (source.File
 
 func (r *FS) Put(ctx context.Context, name string, body io.ReaderAt, size int64) error {
 	defer r.forget(name)
-	err := r.retry(ctx, func(ctx context.Context) error {
+	err := r.Retry(ctx, func(ctx context.Context) error {
 		watched := &watchedBody{ctx: ctx, body: body}
 		err := r.store.Put(ctx, name, watched, size)
 		bodyErr := watched.err.Load()
@@ -145,7 +145,7 @@ func (r *FS) forget(name string) {
 // read fills p. A retry asks only for what has not come yet.
 func (r *FS) read(name string, info source.Info, p []byte, off int64, arrived func(total int)) error {
 	have := 0
-	err := r.retry(context.Background(), func(ctx context.Context) error {
+	err := r.Retry(context.Background(), func(ctx context.Context) error {
 		before := have
 		err := r.store.Read(ctx, name, info, p[before:], off+int64(before), func(n int) {
 			if before+n > have {

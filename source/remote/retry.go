@@ -57,13 +57,13 @@ func progressed(ctx context.Context) {
 	ctx.Value(watchdogKey{}).(*watchdog).progressed = true
 }
 
-// retry repeats a call until it is answered, or has made no progress for the
+// Retry repeats a call until it is answered, or has made no progress for the
 // time-out. For as long again after that, calls get one attempt each: opening
 // a view takes several, and their waits should not add up.
 //
 // Only a Final error can be unwrapped. A cut connection wraps io.EOF, and a missing
 // credentials file fs.ErrNotExist, which callers would take to be about their own file.
-func (r *FS) retry(ctx context.Context, call func(context.Context) error) error {
+func (r *FS) Retry(ctx context.Context, call func(context.Context) error) error {
 	deadline, pause := time.Now().Add(r.opts.Timeout), firstPause
 	for {
 		progressed, err := attempt(ctx, r.opts.Timeout/2, call)

@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strconv"
 
 	"hcfs/format"
 	"hcfs/table"
@@ -118,6 +119,15 @@ func conversion(from, to *table.Type) (convert func(*table.Column, int), ok bool
 				}
 			}
 			c.Ints = nil
+		}, true
+	case is(table.Int, table.String):
+		return func(c *table.Column, slots int) {
+			text := table.Column{Nulls: c.Nulls}
+			var digits [20]byte
+			for _, n := range c.Ints[:slots] {
+				text.AppendBytes(strconv.AppendInt(digits[:0], n, 10))
+			}
+			*c = text
 		}, true
 	case is(table.Date, table.Timestamp):
 		return multiply(24 * 60 * 60), true
