@@ -157,7 +157,7 @@ func TestAnAppendExtendsTheStoredIndex(t *testing.T) {
 					text = append(text, piece...)
 				}
 			}
-			grow(256, 128<<10)
+			grow(512, 128<<10) // an append costs a segment, which is up to 3 MB of text that does not compress
 			// Each read is that of a new process. The third append is long enough to be stored.
 			for i, pieces := range []int{0, 1, 1, 1000, 1} {
 				grow(pieces, 1000)
@@ -166,7 +166,11 @@ func TestAnAppendExtendsTheStoredIndex(t *testing.T) {
 				if err != nil || !bytes.Equal(got, text[len(text)-5000:]) {
 					t.Fatalf("after append %d: %d bytes, %v", i, len(got), err)
 				}
-				if read := disk.read.Load() - int64(pieces)*1000; i > 0 && read > int64(len(text))/20 {
+				allowed := int64(len(text)) / 20
+				if i >= 3 {
+					allowed *= 2 // the long append has made the last segment longer
+				}
+				if read := disk.read.Load() - int64(pieces)*1000; i > 0 && read > allowed {
 					t.Errorf("after append %d: %d old bytes of %d were read", i, read, len(text))
 				}
 			}
@@ -226,8 +230,13 @@ func TestAnInterruptedScanIsResumedByAnotherProcess(t *testing.T) {
 	rig.Must(t, errors.Join(z.Close(), w.Close()))
 	size := int64(len(text))
 
-	// Each of two runs gets through some more.
-	for run := range 2 {
+	// No run may read half of the source, so only one that resumes can finish. How far
+	// the others get depends on scheduling, since their tasks read ahead of what is indexed.
+	runs := 0
+	for err := context.Canceled; err != nil; runs++ {
+		if !errors.Is(err, context.Canceled) || runs == 20 {
+			t.Fatalf("run %d ended with %v", runs, err)
+		}
 		ctx, interrupt := context.WithCancel(t.Context())
 		disk := &countedDisk{FS: local.FS{}}
 		disk.onRead = func(total int64) {
@@ -237,21 +246,17 @@ func TestAnInterruptedScanIsResumedByAnotherProcess(t *testing.T) {
 			}
 		}
 		c := bareCatalog(indexes)
-		f, err := c.Resolve(ctx, &source.Place{FS: disk}, path, detect.Default, table.Query{})
-		rig.Must(t, err)
+		f, openErr := c.Resolve(ctx, &source.Place{FS: disk}, path, detect.Default, table.Query{})
+		rig.Must(t, openErr)
 		err = catalog.StreamRange(ctx, f, size-1, 1, appendTo(new([]byte)))
 		f.Close()
 		c.Flush()
 		interrupt()
-		if !errors.Is(err, context.Canceled) {
-			t.Fatalf("run %d ended with %v", run, err)
-		}
 	}
-	disk := &countedDisk{FS: local.FS{}}
-	_, err := readFrom(t, &source.Place{FS: disk}, indexes, path, lastBytes(1))
-	if read := disk.read.Load(); err != nil || read > size/2 {
-		t.Errorf("the last run read %d bytes of %d, %v", read, size, err)
+	if runs == 1 {
+		t.Fatal("no run was interrupted")
 	}
+	disk := local.FS{}
 	got, err := readFrom(t, &source.Place{FS: disk}, indexes, path, mounted)
 	if err != nil || !bytes.Equal(got, text) {
 		t.Errorf("in full: %d bytes, %v", len(got), err)
