@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hcfs/avro"
 	"hcfs/dataset"
 	"hcfs/dataset/lake"
 	"hcfs/format"
@@ -45,7 +46,7 @@ func Read(ctx context.Context, l *lake.Log) (*dataset.Snapshot, error) {
 	if r.timeline, err = r.readTimeline(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.setSchema(ctx); err != nil {
+	if err := r.setSchema(); err != nil {
 		return nil, err
 	}
 	groups, err := r.findSlices(ctx)
@@ -109,12 +110,12 @@ const keyColumn = "_hoodie_record_key"
 
 var metaColumns = []string{"_hoodie_commit_time", "_hoodie_commit_seqno", keyColumn, "_hoodie_partition_path", "_hoodie_file_name"}
 
-func (r *reader) setSchema(ctx context.Context) error {
+func (r *reader) setSchema() error {
 	r.table.Schema = cmp.Or(r.timeline.schema, r.properties["hoodie.table.create.schema"])
 	if r.table.Schema == "" {
 		return nil // nothing has been written
 	}
-	empty, err := avroTable(ctx, r.Opener.Cache, r.table.Schema, nil)
+	stated, err := avro.ParseSchema(r.table.Schema)
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (r *reader) setSchema(ctx context.Context) error {
 			fields = append(fields, table.Field{Name: name, Type: &table.Type{Kind: table.String, Name: "string"}})
 		}
 	}
-	for _, f := range empty.Fields() {
+	for _, f := range stated {
 		if !slices.Contains(metaColumns, f.Name) {
 			fields = append(fields, f)
 		}
