@@ -85,12 +85,12 @@ func TestStatuses(t *testing.T) {
 		status    int
 		out, said string
 	}{
-		{[]string{"text", bad, dir + "/none", good}, 1, "good\n", `bad\x1b[2J.gz: damaged at byte 0`},
+		{[]string{"text", bad, dir + "/none", good}, 1, "good\n", `bad\x1b[2J.gz: unsupported at byte 0`},
 		{[]string{"text", dir + "/none*"}, 1, "", "none*: file does not exist"},
 		{[]string{"text", "--format", "csv", good}, 1, "", "not a table"},
 		{[]string{"text", "--cols", "nope", rig.Repo() + "/examples/orders.orc"}, 1, "", "nope"},
-		{[]string{"inspect", bad}, 1, "", "damaged"},
-		{[]string{"index", dir}, 1, "", "damaged"},
+		{[]string{"inspect", bad}, 1, "", "unsupported"},
+		{[]string{"index", dir}, 1, "", "unsupported"},
 		{[]string{"unmount", dir}, 1, "", "not an hcfs mount"},
 		{[]string{}, 2, "", "hcfs --help"},
 		{[]string{"frobnicate"}, 2, "", "unknown command"},

@@ -26,9 +26,9 @@ func numbers(lines int) (text []byte) {
 	return text
 }
 
-// onTerminal runs less, types keys, and prints what was drawn.
+// onTerminal runs less, types keys, and prints what was drawn. Keys that come before stty are echoed, and are dropped.
 func onTerminal(arguments, keys string) string {
-	return fmt.Sprintf(`printf %%s %q | TERM=vt100 LESSHISTFILE=- script -qec "stty -echo; less %s $F" /dev/null | tr -d '\r' | grep -aoE '[0-9]{8,}|[0-9]+%%|END'`, keys, arguments)
+	return fmt.Sprintf(`printf %%s %q | TERM=vt100 LESSHISTFILE=- script -qec "stty -echo; less %s $F" /dev/null | tr -d '\r' | sed 's/%[1]s//' | grep -aoE '[0-9]{8,}|[0-9]+%%|END'`, keys, arguments)
 }
 
 // Each script meets a view that nothing has touched. Its flags are those that could go by the size.

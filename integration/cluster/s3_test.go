@@ -101,7 +101,7 @@ func TestObjectsThatAreNotFiles(t *testing.T) {
 	h := rig.New(t)
 	m := h.Mount("s3a://lake" + l.dir)
 	same(t, "the view", m.Read("marked.gz.txt"), text)
-	same(t, "the object", m.Read("marked.bin"), rig.Gzip(text))
+	same(t, "the object", m.Read("marked.bin.raw"), rig.Gzip(text))
 	same(t, "the names", []byte(h.Shell(m.Dir, "find . ! -name 'marked*' | sort")), []byte(".\n./empty\n./emr\n./emr/f\n"))
 }
 
