@@ -82,6 +82,7 @@ func TestAFailedGzipCheckRetractsProvisionalBytes(t *testing.T) {
 	dir, text := rig.TempDir(t), bytes.Repeat(rig.Log(1, 20<<10), 800)
 	data := rig.Gzip(text)
 	rig.Write(t, dir, "a.log.gz", rig.Flip(data, len(data)-8, 0))
+	rig.Settle() // so that the open and the stat share one version, and one scan
 	m := rig.New(t).Mount(dir)
 	// Not os.Open, which may ask for the size.
 	fd, err := syscall.Open(m.Path("a.log"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
