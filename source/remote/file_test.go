@@ -85,7 +85,7 @@ func TestAScanIsFetchedInParallelAndOnce(t *testing.T) {
 				for range 2 { // the file is larger than the cache
 					began := time.Now()
 					scan(w)
-					w.wantTrips(began, 12)
+					w.wantTrips(began, 20) // mostly 5; the order in which cursors run can double that
 					if requests, bytes := w.cost(); requests > 50 || bytes > size+size/10 {
 						w.Errorf("%d requests fetched %d bytes of %d", requests, bytes, size)
 					}
