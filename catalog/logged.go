@@ -28,11 +28,8 @@ func (c *Catalog) listDirectory(ctx context.Context, guest guest, e *Entry) (*da
 	dir := path.Clean(e.origin.Path)
 	snapshot, err := hive.List(ctx, e.origin.Place, guest.fs, dir, e.query)
 	if logged, ok := errors.AsType[*hive.LoggedError](err); ok && logged.Root == dir && logReaders[logged.Format] != nil {
-		return logReaders[logged.Format](ctx, c.newLog(guest, e, dir))
+		log := &lake.Log{Opener: &c.opener, Place: e.origin.Place, FS: guest.fs, Root: dir, Query: e.query, WantHistory: e.form == detect.Meta}
+		return logReaders[logged.Format](ctx, log)
 	}
 	return snapshot, err
-}
-
-func (c *Catalog) newLog(guest guest, e *Entry, root string) *lake.Log {
-	return &lake.Log{Opener: &c.opener, Place: e.origin.Place, FS: guest.fs, Root: root, Query: e.query, WantHistory: e.form == detect.Meta}
 }

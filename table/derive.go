@@ -206,7 +206,7 @@ type NullFiller struct{ zeros Column }
 // Nulls returns a column of a type in which every row is NULL.
 func (f *NullFiller) Nulls(t *Type, rows int) (c Column) {
 	z := &f.zeros
-	if len(z.Nulls) < rows {
+	if len(z.Offsets) <= rows {
 		*z = Column{Nulls: slices.Repeat([]bool{true}, rows), Ints: make([]int64, rows),
 			Floats: make([]float64, rows), Offsets: make([]uint32, rows+1)}
 	}

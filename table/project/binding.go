@@ -214,27 +214,18 @@ func pick[T any](entries []T, codes []uint32, isNull func(int) bool) []T {
 }
 
 // A filler makes the columns that a file lacks, from slices that it shares between them.
-type filler struct{ zeros table.Column }
+type filler struct {
+	table.NullFiller
+	zeros []uint32
+}
 
 // constant returns slots that all have the one value of a dictionary, or are NULL if that is nil.
-func (f *filler) constant(t *table.Type, one *table.Dictionary, slots int) (c table.Column) {
-	z := &f.zeros
-	if len(z.Offsets) <= slots {
-		*z = table.Column{Nulls: slices.Repeat([]bool{true}, slots), Ints: make([]int64, slots),
-			Floats: make([]float64, slots), Offsets: make([]uint32, slots+1)}
+func (f *filler) constant(t *table.Type, one *table.Dictionary, slots int) table.Column {
+	if one == nil {
+		return f.Nulls(t, slots)
 	}
-	if one != nil {
-		return table.Column{Dict: one, Codes: z.Offsets[:slots]}
+	if len(f.zeros) < slots {
+		f.zeros = make([]uint32, slots)
 	}
-	c.Nulls = z.Nulls[:slots]
-	switch t.Kind {
-	case table.Null, table.Struct, table.Union, table.Variant:
-	case table.Float32, table.Float64:
-		c.Floats = z.Floats[:slots]
-	case table.String, table.Binary, table.UUID, table.Interval, table.Geometry, table.List, table.Map:
-		c.Offsets = z.Offsets[:slots+1]
-	default:
-		c.Ints = z.Ints[:slots]
-	}
-	return c
+	return table.Column{Dict: one, Codes: f.zeros[:slots]}
 }
