@@ -113,7 +113,7 @@ func (e Entry) unique() *Entry { return e.numbered([]byte(rand.Text())) }
 
 // ofSnapshot returns e, a table, for one snapshot. If the table is refused, the
 // Entry still exists, so that reading it says why.
-func (e Entry) ofSnapshot(s *dataset.Snapshot, refusal error) *Entry {
+func (e Entry) ofSnapshot(s *dataset.Snapshot, refusal error, who *source.User) *Entry {
 	e.Info = e.origin.Info
 	e.Info.Mode, e.Info.Size = e.Info.Mode.Perm()&0o444, 0
 	for f := range s.Files() {
@@ -123,7 +123,12 @@ func (e Entry) ofSnapshot(s *dataset.Snapshot, refusal error) *Entry {
 			e.Info.ModTime = f.Info.ModTime
 		}
 	}
-	return e.numbered(fmt.Appendf(nil, "%x %q %v", s.ID(), s.Keys, refusal))
+	version := fmt.Appendf(nil, "%x %q %v", s.ID(), s.Keys, refusal)
+	if s.Whole != nil && who != nil {
+		// The view may look into other partitions with who's rights, so it cannot be shared with another user.
+		version = fmt.Append(version, *who)
+	}
+	return e.numbered(version)
 }
 
 // numbered fills in the inode number and the Version.

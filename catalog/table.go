@@ -21,7 +21,7 @@ func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, e
 	if refusal != nil {
 		snapshot = noSnapshot
 	}
-	e = e.ofSnapshot(snapshot, refusal)
+	e = e.ofSnapshot(snapshot, refusal, guest.who)
 	remembered, err := c.reopen(ctx, e)
 	if err == nil {
 		return remembered.admit(ctx, guest)
@@ -30,7 +30,7 @@ func (c *Catalog) openTable(ctx context.Context, guest guest, e *Entry) (File, e
 		return nil, err
 	}
 	if snapshot.Pin(ctx) {
-		e = e.ofSnapshot(snapshot, refusal)
+		e = e.ofSnapshot(snapshot, refusal, guest.who)
 	}
 	if err := guest.mayRead(ctx, e, snapshot); err != nil {
 		return nil, err
