@@ -125,7 +125,8 @@ func TestTailAfterAnAppendReadsLittle(t *testing.T) {
 				encode, header = flushedDeflate, rig.Gzip(nil)[:10]
 			}
 			one := encode(piece)
-			stored := slices.Concat(header, bytes.Repeat(one, 32<<20/len(one)))
+			// An append costs the text since the last seek point, up to 2 MB of this source whatever its size.
+			stored := slices.Concat(header, bytes.Repeat(one, 128<<20/len(one)))
 			h, dir := rig.New(t), rig.TempDir(t)
 			path := rig.Write(t, dir, "a.log.gz", stored)
 			if live {

@@ -31,16 +31,17 @@ type Engine struct {
 	decoding   atomic.Int32 // running tasks
 	sequential atomic.Int32 // Readers that read in order, and share the room for read-ahead
 
-	saves  *saveQueue
-	spill  spill
-	spools *index.SpoolFile
+	workers workers
+	saves   *saveQueue
+	spill   spill
+	spools  *index.SpoolFile
 }
 
 // NewEngine returns an Engine that keeps this many cores busy.
 func NewEngine(c *cache.Cache, store *index.Store, cores int, log *slog.Logger) *Engine {
 	return &Engine{
 		cache: c, store: store, cores: cores,
-		tasks: make(tokens, tasksAhead*cores), pagers: make(tokens, cores),
+		tasks: make(tokens, tasksAhead*cores), pagers: make(tokens, cores), workers: make(workers),
 		saves: newSaveQueue(store, log), spill: spill{capacity: spillOnDisk}, spools: new(index.SpoolFile),
 	}
 }

@@ -145,7 +145,7 @@ func (x *indexer) startLocked() {
 	x.scan = s
 	x.updateHintsLocked() // before the first page is decoded
 	part, from := x.part, x.lastPoint
-	go func() {
+	v.engine.workers.run(func() {
 		x.finish(s, s.run(ctx, part, from, func(st step) error {
 			for _, page := range x.add(s, st) {
 				v.engine.spill.put(page.key, page.text.B)
@@ -153,7 +153,7 @@ func (x *indexer) startLocked() {
 			}
 			return x.pause(s, st)
 		}))
-	}()
+	})
 }
 
 func (x *indexer) stopLocked() {

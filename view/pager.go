@@ -54,11 +54,11 @@ func (p *pager) startLocked() {
 	}
 	p.running = true
 	p.view.paging.unparkLocked(p)
-	go func() {
+	p.view.engine.workers.run(func() {
 		for p != nil {
 			p = p.run()
 		}
-	}()
+	})
 }
 
 // run decodes pages while they are wanted, and returns the pager to run next, if any.

@@ -50,6 +50,9 @@ type plan struct {
 	prefix   *index.Prefix // if not nil, it has the text before from
 }
 
+// isShortAppend reports whether only a little of the part is left to decode, after an index of its start.
+func (p *plan) isShortAppend() bool { return p.prefix != nil && p.prefix.NearEnd }
+
 // A step is the next thing that a scan has found in a part.
 type step struct {
 	*plan
@@ -136,14 +139,14 @@ func (s *scan) openParts(ctx context.Context, first int, from format.Point) {
 	for i := first; i < s.parts.Len() && ctx.Err() == nil; i++ {
 		ahead <- struct{}{}
 		p, mine, next := &plan{part: i, from: from}, turn, make(chan struct{})
-		go func() {
+		s.engine.workers.run(func() {
 			defer close(next)
 			defer ahead.give()
 			if err := s.queuePart(ctx, p, mine); err != nil {
 				<-mine
 				s.queueDone(&task{plan: &plan{part: i, live: p.live}, err: err})
 			}
-		}()
+		})
 		turn, from = next, format.Point{}
 	}
 	<-turn
@@ -175,7 +178,7 @@ func (s *scan) queuePart(ctx context.Context, p *plan, turn <-chan struct{}) (er
 	from := p.from
 	splits := format.NoSplits
 	// The search for splits starts at the source's start, which would cost more than a short rest.
-	if p.prefix == nil || !p.prefix.NearEnd {
+	if !p.isShortAppend() {
 		splits = dec.Splits(ctx)
 	}
 	for split := range splits {

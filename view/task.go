@@ -48,7 +48,7 @@ func (s *scan) launch(ctx context.Context, t *task) *task {
 	}
 	ctx, t.cancel = context.WithCancel(ctx)
 	t.out = make(chan step, steps)
-	go func() {
+	s.engine.workers.run(func() {
 		defer close(t.out)
 		s.engine.decoding.Add(1)
 		defer s.engine.decoding.Add(-1)
@@ -59,7 +59,7 @@ func (s *scan) launch(ctx context.Context, t *task) *task {
 		if ctx.Err() != nil {
 			t.err = ctx.Err()
 		}
-	}()
+	})
 	return t
 }
 
@@ -121,7 +121,7 @@ func (w *pageWriter) write(text []byte) {
 	w.written += int64(len(text))
 	for len(text) > 0 {
 		p := &w.page
-		if p.size == 0 && w.scan.keepText.Load() {
+		if p.size == 0 && w.keepsText() {
 			p.text = cache.NewBuffer(pageSize)
 		}
 		n := min(len(text), pageSize-p.size)
@@ -142,6 +142,11 @@ func (w *pageWriter) write(text []byte) {
 			w.send()
 		}
 	}
+}
+
+// keepsText also holds for what has just been appended to a source, which a tail reads next.
+func (w *pageWriter) keepsText() bool {
+	return w.scan.keepText.Load() || w.step.isShortAppend()
 }
 
 func (w *pageWriter) endPage() {
