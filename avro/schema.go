@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"hash/maphash"
@@ -33,13 +34,24 @@ func loadSchema(ctx context.Context, c *cache.Cache, text string) (*schema, erro
 	return cache.Load(ctx, c, schemaKeys()(text), func() (*schema, error) { return compile(text) })
 }
 
-// ParseSchema returns the columns that a file with this schema has.
+// ParseSchema returns the columns of a table that states this schema for its files.
+// It refuses a type that contains itself, which Avro allows.
 func ParseSchema(text string) ([]table.Field, error) {
 	s, err := compile(text)
 	if err != nil {
 		return nil, err
 	}
-	return s.root.typ.Fields, nil
+	return s.root.typ.Fields, checkFinite(s.root.typ.Fields, 0, new(int64))
+}
+
+// checkFinite counts fields as if each use of a named type were written out.
+func checkFinite(fields []table.Field, depth int64, count *int64) error {
+	*count += int64(len(fields))
+	err := cmp.Or(format.SchemaDepth.Check(format.NoOffset, depth), format.Columns.Check(format.NoOffset, *count))
+	for i := 0; i < len(fields) && err == nil; i++ {
+		err = checkFinite(fields[i].Type.Fields, depth+1, count)
+	}
+	return err
 }
 
 // schemaSize is lower than the header's limit because parsed JSON takes many times its text.

@@ -2,9 +2,7 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -89,13 +87,13 @@ func (j *Join) describeColumns(ctx context.Context, r *format.Report) error {
 		if err != nil {
 			return err
 		}
-		rows, err := countRows(ctx, t)
+		rows, err := table.CountRows(ctx, t)
 		if err != nil {
 			return err
 		}
 		stored := rows
 		if undeleted, ok := project.Undeleted(t); ok {
-			if stored, err = countRows(ctx, undeleted); err != nil {
+			if stored, err = table.CountRows(ctx, undeleted); err != nil {
 				return err
 			}
 		}
@@ -145,33 +143,4 @@ func (c *columnTally) report(name string, allRows int64) format.ColumnReport {
 	r := format.ColumnReport{Name: name, Type: strings.Join(c.types, " or ")}
 	c.Report(&r)
 	return r
-}
-
-// countRows scans no columns, and nothing at all if the table states its rows.
-func countRows(ctx context.Context, t table.Table) (rows int64, err error) {
-	summary, err := t.Summary(ctx)
-	if err != nil {
-		return 0, err
-	}
-	if summary.Rows != nil {
-		return *summary.Rows, nil
-	}
-	cur, err := t.Scan(nil, nil).Open(ctx, format.Point{})
-	if err != nil {
-		return 0, err
-	}
-	defer cur.Close()
-	for {
-		batch, err := cur.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return rows, nil
-		case err != nil:
-			return 0, err
-		case batch.Keep != nil:
-			rows += int64(len(batch.Keep))
-		default:
-			rows += int64(batch.Rows)
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"hcfs/format"
 	"hcfs/index"
@@ -13,15 +12,6 @@ import (
 
 // Hive 1 called the columns of its ORC files _col0, _col1 and so on, and Hive matches those to a table's
 // by position. So where such parts lie among others, they are opened under the others' names.
-
-func isPositional(names []string) bool {
-	for i, name := range names {
-		if name != "_col"+strconv.Itoa(i) {
-			return false
-		}
-	}
-	return len(names) > 0
-}
 
 // A partSchema is a list of column names, and the first part that has it.
 type partSchema struct {
@@ -35,7 +25,7 @@ func joinSchemas(schemas []partSchema) (names, byPosition []string, err error) {
 	var widest partSchema // of the positional ones
 	var header table.Header
 	for _, s := range schemas {
-		if !isPositional(s.names) {
+		if !table.ArePositional(s.names) {
 			header.Add(s.names)
 		} else if len(s.names) > len(widest.names) {
 			widest = s
@@ -43,7 +33,7 @@ func joinSchemas(schemas []partSchema) (names, byPosition []string, err error) {
 	}
 	byPosition = header.Names()[:min(len(header.Names()), len(widest.names))]
 	for _, s := range schemas {
-		if isPositional(s.names) {
+		if table.ArePositional(s.names) {
 			continue
 		}
 		for i, column := range header.Match(s.names[:min(len(s.names), len(byPosition))]) {
@@ -69,7 +59,7 @@ func (r positionedRows) Key(ctx context.Context, label string) (index.Key, error
 
 func (r positionedRows) Table(ctx context.Context) (table.Table, error) {
 	t, err := r.Rows.Table(ctx)
-	if err != nil || !isPositional(table.FieldNames(t.Fields())) {
+	if err != nil || !table.ArePositional(table.FieldNames(t.Fields())) {
 		return t, err
 	}
 	fields := slices.Clone(t.Fields())

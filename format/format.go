@@ -104,3 +104,25 @@ type ParallelCursor interface {
 
 // NoSplits is the Splits of a source that has to be decoded in order.
 func NoSplits(func(Point) bool) {}
+
+// Each decodes a source from its start, and calls use with each piece. use can return io.EOF to stop early.
+func Each[T any](ctx context.Context, dec Decoder[T], use func(piece T) error) error {
+	cur, err := dec.Open(ctx, Point{})
+	if err != nil {
+		return err
+	}
+	defer cur.Close()
+	for ctx.Err() == nil {
+		piece, err := cur.Next()
+		if err == nil {
+			err = use(piece)
+		}
+		if IsEnd(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -48,12 +48,11 @@ func TestLoggedTablesShowLiveRows(t *testing.T) {
 func TestAsOfTakesTheVersionOfThatTime(t *testing.T) {
 	eachLoggedTable(t, func(t *testing.T, dir, _ string) {
 		h := rig.Released(t)
+		// A streaming log has only its files' times, which the copy has lost.
+		h.Shell(dir, "for f in _spark_metadata/[0-9]*; do n=${f#*/}; [ ! -e $f ] || touch -d @$((1700000000 + ${n%.*})) $f; done")
 		report := inspectTable(h, dir)
 		if len(report.History) < 2 {
 			t.Fatalf("the history is %v", report.History)
-		}
-		if report.Format == "Spark streaming" {
-			return // its times are those of the copy
 		}
 		c := report.History[len(report.History)-2]
 		expect(t, c.Time, h.Output("text", "--asof", c.Time, dir), h.Output("text", "--table-version", c.Version, dir))

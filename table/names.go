@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -158,4 +159,14 @@ func reversed(names []string) []string {
 	names = slices.Clone(names)
 	slices.Reverse(names)
 	return names
+}
+
+// ArePositional reports whether a file's columns have the names that Hive 1 made up for ORC: _col0, _col1 and so on.
+func ArePositional(names []string) bool {
+	for i, name := range names {
+		if name != "_col"+strconv.Itoa(i) {
+			return false
+		}
+	}
+	return len(names) > 0
 }

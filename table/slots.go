@@ -2,8 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
-	"io"
 	"math/big"
 	"slices"
 
@@ -133,27 +131,35 @@ func EachRow(ctx context.Context, t Table, want func(Field) bool, use func(row V
 			fields, rowType.Fields = append(fields, i), append(rowType.Fields, f)
 		}
 	}
-	cur, err := t.Scan(fields, nil).Open(ctx, format.Point{})
-	if err != nil {
-		return err
-	}
-	defer cur.Close()
-	for ctx.Err() == nil {
-		b, err := cur.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return format.Each(ctx, t.Scan(fields, nil), func(b *Batch) error {
 		rows := &Column{Children: b.Columns}
 		for row := range b.Kept {
 			if err := use(ValueAt(rowType, rows, row), b.Position.Row+int64(row)); err != nil {
 				return err
 			}
 		}
+		return nil
+	})
+}
+
+// CountRows scans no columns, and nothing at all if the table states its rows.
+func CountRows(ctx context.Context, t Table) (rows int64, err error) {
+	summary, err := t.Summary(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return ctx.Err()
+	if summary.Rows != nil {
+		return *summary.Rows, nil
+	}
+	err = format.Each(ctx, t.Scan(nil, nil), func(b *Batch) error {
+		if b.Keep != nil {
+			rows += int64(len(b.Keep))
+		} else {
+			rows += int64(b.Rows)
+		}
+		return nil
+	})
+	return rows, err
 }
 
 // Kept yields the rows of b that count.

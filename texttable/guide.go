@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 
@@ -129,23 +130,13 @@ func withDefaultNames(names []string) []string {
 
 // firstBatch calls look with the first rows that batches has, if there are any.
 func firstBatch(ctx context.Context, batches format.Decoder[*table.Batch], look func(*table.Batch)) error {
-	cur, err := batches.Open(ctx, format.Point{})
-	if err != nil {
-		return err
-	}
-	defer cur.Close()
-	for {
-		batch, err := cur.Next()
-		switch {
-		case format.IsEnd(err):
-			return nil
-		case err != nil:
-			return err
-		case batch.Rows > 0:
-			look(batch)
+	return format.Each(ctx, batches, func(batch *table.Batch) error {
+		if batch.Rows == 0 {
 			return nil
 		}
-	}
+		look(batch)
+		return io.EOF
+	})
 }
 
 // valueLayout is that of a SequenceFile.

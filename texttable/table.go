@@ -157,16 +157,5 @@ func (c *numberedCursor) Next() (*table.Batch, error) {
 
 // readThrough decodes all of a part, and returns its first error.
 func readThrough(ctx context.Context, batches format.Decoder[*table.Batch]) error {
-	cur, err := batches.Open(ctx, format.Point{})
-	if err != nil {
-		return err
-	}
-	defer cur.Close()
-	for err == nil && ctx.Err() == nil {
-		_, err = cur.Next()
-	}
-	if format.IsEnd(err) || err == nil {
-		return ctx.Err()
-	}
-	return err
+	return format.Each(ctx, batches, func(*table.Batch) error { return nil })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"sync"
 
 	"hcfs/archive/members"
@@ -196,18 +197,15 @@ func (r *Reader) decodeWhole(ctx context.Context, e entry) (_ *cache.Buffer, err
 	if err != nil {
 		return nil, err
 	}
-	cur, err := dec.Open(ctx, format.Point{})
-	if err != nil {
-		return nil, err
-	}
-	defer cur.Close()
-	for err == nil && int64(len(text.B)) <= e.Size {
-		var piece []byte
-		piece, err = cur.Next()
+	err = format.Each(ctx, dec, func(piece []byte) error {
 		text.B = append(text.B, piece...)
-	}
+		if int64(len(text.B)) > e.Size {
+			return io.EOF
+		}
+		return nil
+	})
 	switch {
-	case err != nil && !format.IsEnd(err):
+	case err != nil:
 		return nil, format.At(e.Offset, err)
 	case int64(len(text.B)) != e.Size:
 		return nil, e.wrongSize()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hcfs/cache"
+	"hcfs/format"
 	"hcfs/table"
 )
 
@@ -88,9 +89,9 @@ func (c *changes) read(ctx context.Context, m *member, t table.Table) error {
 		statement = m.Write.statement
 	}
 	indexes := map[version]int{}
-	return eachBatch(ctx, t.Scan(eventFields(), []table.Predicate{notInserts}), func(b *table.Batch) {
+	return format.Each(ctx, t.Scan(eventFields(), []table.Predicate{notInserts}), func(b *table.Batch) error {
 		if b.Rows == 0 {
-			return
+			return nil
 		}
 		e := readEvents(b)
 		for row, operation := range e[operationField][:b.Rows] {
@@ -106,6 +107,7 @@ func (c *changes) read(ctx context.Context, m *member, t table.Table) error {
 			k := e.key(row)
 			c.rows[k.group()] = append(c.rows[k.group()], change{k.row, index})
 		}
+		return nil
 	})
 }
 

@@ -71,7 +71,8 @@ func (m *member) survey(ctx context.Context, t table.Table) error {
 		return format.Corruptf(format.NoOffset, "a file in a delete delta holds no ACID events")
 	case m.rows == nil:
 		m.rows = new(int64)
-		return eachBatch(ctx, t.Scan(nil, nil), func(b *table.Batch) { *m.rows += int64(b.Rows) })
+		*m.rows, err = table.CountRows(ctx, t)
+		return err
 	}
 	return nil
 }

@@ -203,7 +203,10 @@ func TestRawFileWithDeletesIsPruned(t *testing.T) {
 		t.Fatal(err)
 	}
 	decoded := 0
-	err = eachBatch(t.Context(), a.Scan([]int{0}, []table.Predicate{where}), func(b *table.Batch) { decoded += b.Rows })
+	err = format.Each(t.Context(), a.Scan([]int{0}, []table.Predicate{where}), func(b *table.Batch) error {
+		decoded += b.Rows
+		return nil
+	})
 	if decoded != fakeGroup || err != nil {
 		t.Errorf("%d rows were decoded; error %v", decoded, err)
 	}

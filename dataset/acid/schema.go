@@ -4,22 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hcfs/format"
 	"hcfs/table"
 )
-
-// hasMadeUpNames reports whether a writer from before HIVE-4243 has numbered the columns.
-func hasMadeUpNames(fields []table.Field) bool {
-	for i, f := range fields {
-		if f.Name != "_col"+strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
-}
 
 // joinSchemas sets the table's fields. Hive lets a transactional table rename,
 // retype and append columns but not move or drop them, so a column is known by its position.
@@ -53,7 +42,7 @@ func (a *Table) joinSchemas() {
 func (a *Table) hasRenames() bool {
 	return slices.ContainsFunc(a.members, func(m member) bool {
 		shared := min(len(m.fields), len(a.fields))
-		return !m.onlyDeletes() && !hasMadeUpNames(m.fields) &&
+		return !m.onlyDeletes() && !table.ArePositional(table.FieldNames(m.fields)) &&
 			!slices.EqualFunc(m.fields[:shared], a.fields[:shared], func(x, y table.Field) bool { return strings.EqualFold(x.Name, y.Name) })
 	})
 }
@@ -64,7 +53,7 @@ func latestNames(members []*member) (names []string) {
 	members = slices.Clone(members)
 	slices.SortStableFunc(members, func(a, b *member) int { return cmp.Compare(a.lastWrite(), b.lastWrite()) })
 	for _, m := range members {
-		madeUp := hasMadeUpNames(m.fields)
+		madeUp := table.ArePositional(table.FieldNames(m.fields))
 		for i, f := range m.fields {
 			if i == len(names) {
 				names = append(names, f.Name)

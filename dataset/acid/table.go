@@ -1,7 +1,6 @@
 package acid
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,22 +153,4 @@ func blame(f *File, err error) error {
 		return &format.Error{Class: e.Class, SrcOff: e.SrcOff, Cause: fmt.Sprintf("%s: %s", f.Path, e.Cause)}
 	}
 	return err
-}
-
-func eachBatch(ctx context.Context, dec format.Decoder[*table.Batch], use func(*table.Batch)) error {
-	cur, err := dec.Open(ctx, format.Point{})
-	if err != nil {
-		return err
-	}
-	defer cur.Close()
-	for {
-		b, err := cur.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		use(b)
-	}
 }

@@ -83,6 +83,7 @@ func (t *sparkType) column(mapping string) (c project.Column, err error) {
 		return c, lake.Damagef("a nested type in the schema lacks a part")
 	}
 	c.Type = &table.Type{Name: t.Type}
+	convert := func(part *sparkType) (project.Column, error) { return part.column(mapping) }
 	kind, isSimple := kinds[t.Type]
 	_, notDecimal := fmt.Sscanf(t.Type, "decimal(%d,%d)", &c.Type.Precision, &c.Type.Scale)
 	switch {
@@ -97,23 +98,15 @@ func (t *sparkType) column(mapping string) (c project.Column, err error) {
 	case t.Type == "udt":
 		return t.Stored.column(mapping)
 	case t.Type == "array":
-		return nested(table.List, mapping, t.Element)
+		return project.NestedOf(table.List, convert, t.Element)
 	case t.Type == "map":
-		return nested(table.Map, mapping, t.Key, t.Value)
+		return project.NestedOf(table.Map, convert, t.Key, t.Value)
 	case t.Type == "struct":
 		return t.structColumn(mapping)
 	default:
 		err = lake.Unsupportedf("the Delta type %q", t.Type)
 	}
 	return c, err
-}
-
-func nested(kind table.Kind, mapping string, parts ...*sparkType) (_ project.Column, err error) {
-	children := make([]project.Column, len(parts))
-	for i := 0; i < len(parts) && err == nil; i++ {
-		children[i], err = parts[i].column(mapping)
-	}
-	return project.Nested(kind, children...), err
 }
 
 func (t *sparkType) structColumn(mapping string) (project.Column, error) {

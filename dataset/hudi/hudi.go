@@ -18,7 +18,6 @@ import (
 	"hcfs/avro"
 	"hcfs/dataset"
 	"hcfs/dataset/lake"
-	"hcfs/format"
 	"hcfs/table"
 	"hcfs/table/project"
 )
@@ -130,19 +129,6 @@ func (r *reader) setSchema() error {
 			fields = append(fields, f)
 		}
 	}
-	if err := checkFinite(fields, 0, new(int64)); err != nil {
-		return err
-	}
 	r.table.Columns = project.ByName(fields)
 	return nil
-}
-
-// checkFinite refuses a type that contains itself, which Avro allows.
-func checkFinite(fields []table.Field, depth int64, count *int64) error {
-	*count += int64(len(fields))
-	err := cmp.Or(format.SchemaDepth.Check(format.NoOffset, depth), format.Columns.Check(format.NoOffset, *count))
-	for i := 0; i < len(fields) && err == nil; i++ {
-		err = checkFinite(fields[i].Type.Fields, depth+1, count)
-	}
-	return err
 }

@@ -130,28 +130,18 @@ func (names storedNames) column(t *dataType) (c project.Column, err error) {
 	case name == "variant", name == "geometry", name == "geography":
 		c.AsStored = true
 	case name == "list":
-		return names.nested(table.List, t.Element)
+		return project.NestedOf(table.List, names.column, t.Element)
 	case name == "map":
-		return names.nested(table.Map, t.Key, t.Value)
+		return project.NestedOf(table.Map, names.column, t.Key, t.Value)
 	case name == "struct":
-		children := make([]project.Column, len(t.Fields))
-		err = format.Columns.Check(format.NoOffset, int64(len(children)))
-		for i := 0; i < len(children) && err == nil; i++ {
-			children[i], err = names.field(t.Fields[i])
+		if err := format.Columns.Check(format.NoOffset, int64(len(t.Fields))); err != nil {
+			return c, err
 		}
-		c = project.Nested(table.Struct, children...)
+		return project.NestedOf(table.Struct, names.field, t.Fields...)
 	default:
 		err = lake.Unsupportedf("the Iceberg type %q", t.Type)
 	}
 	return c, err
-}
-
-func (names storedNames) nested(kind table.Kind, parts ...*dataType) (_ project.Column, err error) {
-	children := make([]project.Column, len(parts))
-	for i := 0; i < len(parts) && err == nil; i++ {
-		children[i], err = names.column(parts[i])
-	}
-	return project.Nested(kind, children...), err
 }
 
 func (names storedNames) field(f field) (project.Column, error) {

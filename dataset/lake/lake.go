@@ -12,7 +12,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -154,20 +153,12 @@ func (l *Log) Read(ctx context.Context, at string, parse func([]byte) error) err
 		if err != nil {
 			return err
 		}
-		cur, err := dec.Open(ctx, format.Point{})
-		if err != nil {
-			return err
-		}
-		defer cur.Close()
 		var text []byte
-		for err == nil {
-			var piece []byte
-			if piece, err = cur.Next(); err == nil {
-				text = append(text, piece...)
-				err = MetadataSize.Check(format.NoOffset, int64(len(text)))
-			}
-		}
-		if !errors.Is(err, io.EOF) {
+		err = format.Each(ctx, dec, func(piece []byte) error {
+			text = append(text, piece...)
+			return MetadataSize.Check(format.NoOffset, int64(len(text)))
+		})
+		if err != nil {
 			return err
 		}
 		return parse(text)

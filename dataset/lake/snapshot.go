@@ -199,13 +199,13 @@ func (o *openPart) Key(ctx context.Context, label string) (index.Key, error) {
 	p := o.part
 	label = fmt.Sprintf("%s schema %s %#v %t", label, p.table.Schema, p.Partition, p.Overrides)
 	if p.Deletes != nil {
-		label += " deletes " + p.Deletes.ID + Versions(p.files[1:])
+		label += " deletes " + p.Deletes.ID + versionsOf(p.files[1:])
 	}
 	return o.File.Key(ctx, label)
 }
 
-// Versions differs for any two states of some files.
-func Versions(files []*dataset.File) string {
+// versionsOf differs for any two states of some files.
+func versionsOf(files []*dataset.File) string {
 	var all strings.Builder
 	for _, f := range files {
 		all.WriteString(versionOf(f))

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"hcfs/avro"
-	"hcfs/format"
 	"hcfs/source"
 	"hcfs/source/metastore"
 	"hcfs/table"
@@ -91,9 +90,6 @@ func parseAvroSchema(text string) (*avroSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if budget := maxAvroFields; !fitsIn(fields, 0, &budget) {
-		return nil, refusef("its Avro schema contains itself, or has more than %d fields", maxAvroFields)
-	}
 	var record struct{ Fields []avroField }
 	if json.Unmarshal([]byte(text), &record) != nil || len(record.Fields) != len(fields) {
 		return nil, refusef("its Avro schema is no record")
@@ -109,17 +105,6 @@ func parseAvroSchema(text string) (*avroSchema, error) {
 		s.noteNested(f.Type)
 	}
 	return s, nil
-}
-
-const maxAvroFields = 100_000
-
-// fitsIn counts fields as if each use of a named type were written out.
-func fitsIn(fields []table.Field, depth int64, budget *int) bool {
-	*budget -= len(fields)
-	if *budget < 0 || depth > format.SchemaDepth.Max {
-		return false
-	}
-	return !slices.ContainsFunc(fields, func(f table.Field) bool { return !fitsIn(f.Type.Fields, depth+1, budget) })
 }
 
 // defaultOf returns nil for a type whose defaults Avro writes otherwise than a view does.

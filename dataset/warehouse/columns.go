@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"hcfs/dataset"
 	"hcfs/detect"
@@ -156,7 +154,7 @@ func (r declaredRows) Table(ctx context.Context) (table.Table, error) {
 	for i, value := range p.values {
 		keys[i].Constant, keys[i].Default = true, value
 	}
-	if p.byPosition || p.format == "orc" && hasMadeUpNames(file.Fields()) {
+	if p.byPosition || p.format == "orc" && table.ArePositional(table.FieldNames(file.Fields())) {
 		matchByPosition(data, file.Fields())
 	}
 	if p.avro != nil {
@@ -165,11 +163,6 @@ func (r declaredRows) Table(ctx context.Context) (table.Table, error) {
 		}
 	}
 	return project.Table(file, columns)
-}
-
-// hasMadeUpNames reports whether Hive 1 has numbered an ORC file's columns.
-func hasMadeUpNames(fields []table.Field) bool {
-	return len(fields) > 0 && fields[0].Name == "_col0" && strings.HasSuffix(fields[len(fields)-1].Name, "_col"+strconv.Itoa(len(fields)-1))
 }
 
 func matchByPosition(columns []project.Column, fields []table.Field) {

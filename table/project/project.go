@@ -38,6 +38,15 @@ func Nested(kind table.Kind, children ...Column) Column {
 	return Column{Field: table.Field{Type: &table.Type{Kind: kind, Fields: Fields(children)}}, Children: children}
 }
 
+// NestedOf is Nested for children that are still in a log's own terms.
+func NestedOf[T any](kind table.Kind, convert func(T) (Column, error), stated ...T) (_ Column, err error) {
+	children := make([]Column, len(stated))
+	for i := 0; i < len(stated) && err == nil; i++ {
+		children[i], err = convert(stated[i])
+	}
+	return Nested(kind, children...), err
+}
+
 // Fields returns the columns' names and types.
 func Fields(columns []Column) []table.Field {
 	fields := make([]table.Field, len(columns))
