@@ -198,6 +198,7 @@ func inWorld(t *testing.T, cacheSize int64, test func(*world)) {
 	index.Pack(format.Point{State: make([]byte, kib)}) // shared coders must not be made inside a bubble
 	warmUnpacker(t)
 	synctest.Test(t, func(t *testing.T) {
+		defer time.Sleep(2 * workerLinger) // a bubble may not end before its goroutines
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
 		w := &world{T: t, ctx: ctx, Engine: NewEngine(cache.New(cacheSize), store, 3, slog.New(slog.DiscardHandler))}
