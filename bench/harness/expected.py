@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import polars
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -64,6 +65,11 @@ def digest(pieces):
     for piece in pieces:
         sha.update(piece)
     return sha.hexdigest()
+
+
+def row_digest(table):
+    """Is equal for two tables that have the same rows in any order."""
+    return table.num_rows, int(polars.from_arrow(table).hash_rows().to_numpy().sum())
 
 
 def parse(path, dialect, schema):

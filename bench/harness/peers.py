@@ -41,6 +41,15 @@ def pyarrow(file_format, path, *query):
     return Command("pyarrow", [sys.executable, TOOLS / "arrow_csv.py", file_format, path, *query], "csv")
 
 
+def polars(path, dialect="csv", *where):
+    """Prints a Parquet file, or a Delta or Iceberg table."""
+    return Command("polars", [sys.executable, TOOLS / "polars_text.py", path, dialect, *where], dialect)
+
+
+def lake_library(name, path, *where):
+    return Command(name, [sys.executable, TOOLS / "lake_csv.py", name, path, *where], "csv")
+
+
 def tool(name, *flags, dialect=None):
     return lambda path: Command(name, [name, *flags, path], dialect)
 
@@ -64,5 +73,6 @@ TEXT = {
     "hadoop": lambda path: hadoop(f"file://{path}"),
     "hadoop-json": lambda path: hadoop(f"file://{path}", "json"),
     "duckdb": lambda path: duckdb(f"FROM read_parquet('{path}')"),
+    "polars": polars,
     "pyarrow": lambda path: pyarrow(path.suffix[1:], path),
 }

@@ -11,7 +11,7 @@ import time
 from functools import cache
 
 from . import Failure, peers, process
-from .expected import chunks, digest, parse, render_csv
+from .expected import chunks, digest, parse, render_csv, row_digest
 from .mounts import Hcfs, Ratarmount
 from .session import Contender
 
@@ -90,6 +90,10 @@ def printer(session, command, expected, peer, before=lambda: None):
         printed.unlink()
         return size
 
+    return timed_printer(session, command, compare, peer, before)
+
+
+def timed_printer(session, command, compare, peer, before):
     def run():
         want = session.once(" ".join(map(str, command.argv)), peer, compare)
         before()
@@ -99,6 +103,31 @@ def printer(session, command, expected, peer, before=lambda: None):
         return seconds
 
     return Contender(command.name, run, peer)
+
+
+def rows_printer(session, command, rows, peer, before=lambda: None):
+    """printer, for a table whose text cannot be worked out, or whose order is free. rows() returns it."""
+
+    def compare():
+        printed, want = session.scratch / "printed", rows()
+        before()
+        with open(printed, "wb") as out:
+            process.run(command.argv, stdout=out)
+        check(command.name, "rows", row_digest(parse(printed, command.dialect, want.schema)), row_digest(want))
+        size = printed.stat().st_size
+        printed.unlink()
+        return size
+
+    return timed_printer(session, command, compare, peer, before)
+
+
+def hcfs_rows(session, path, rows, dialect, *flags, name="hcfs", wrapper=()):
+    """hcfs_text, checked as by rows_printer."""
+    hcfs = Hcfs(session, path)
+    hcfs.index_dir = session.scratch / "no-index"
+    form = {"csv": "csv", "json": "jsonl"}[dialect]
+    command = peers.Command(name, [*wrapper, *hcfs.command("text", "--format", form, *flags, path)], dialect)
+    return rows_printer(session, command, rows, peer=False, before=hcfs.forget)
 
 
 def hcfs_text(session, path, expected, *flags, name="hcfs", wrapper=()):

@@ -98,7 +98,7 @@ FORMATS = {
     "lzo": Format(".lzo", piped("lzop"), text_peers=("lzop",), mountable=True),
     "seq": Format(".seq", hadoop(), "keyed", ("hadoop",)),
     "orc": Format(".orc", whole(write_orc), "csv", ("pyarrow", "orc-contents")),
-    "parquet": Format(".parquet", whole(write_parquet), "csv", ("duckdb", "pyarrow")),
+    "parquet": Format(".parquet", whole(write_parquet), "csv", ("duckdb", "pyarrow", "polars")),
     "zstd": Format(".zst", piped("zstd", "-T0"), text_peers=("zstd",), mountable=True),
     "lz4": Format(".lz4", piped("lz4"), text_peers=("lz4",), mountable=True),
     "xz": Format(".xz", piped("xz", "-T0", "-3"), text_peers=("xz",), mountable=True),

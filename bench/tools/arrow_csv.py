@@ -39,8 +39,10 @@ def main(file_format, path, columns=None, *terms):
     for column, op, value in zip(terms[::3], terms[1::3], terms[2::3]):
         term = OPERATORS[op](ds.field(column), pa.scalar(value).cast(table.schema.field(column).type))
         condition = term if condition is None else condition & term
-    batches = table.to_batches(columns=columns and columns.split(","), filter=condition, batch_size=1 << 14)
+    write(table.to_batches(columns=columns and columns.split(","), filter=condition, batch_size=1 << 14))
 
+
+def write(batches):
     pending = deque()
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         for number, batch in enumerate(batches):
@@ -51,4 +53,5 @@ def main(file_format, path, columns=None, *terms):
             sys.stdout.buffer.write(rendered.result())
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

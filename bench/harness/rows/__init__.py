@@ -4,6 +4,34 @@ A module of rows has a TITLE, a NOTE that explains its figures, and rows(session
 figures.Row without doing any work. To add one, list it here. Data is made in this order too.
 """
 
-from . import archives, firstread, formats, growth, hive, main, query, readers, remote, small, streams, texttables
+from . import (
+    archives,
+    firstread,
+    formats,
+    growth,
+    hive,
+    lakehouse,
+    main,
+    query,
+    readers,
+    remote,
+    small,
+    streams,
+    texttables,
+)
 
-SECTIONS = [main, firstread, formats, streams, hive, texttables, small, archives, readers, query, growth, remote]
+SECTIONS = [
+    main,
+    firstread,
+    formats,
+    streams,
+    hive,
+    texttables,
+    lakehouse,
+    small,
+    archives,
+    readers,
+    query,
+    growth,
+    remote,
+]
