@@ -377,3 +377,29 @@ func TestMetastoresOfHive2And3(t *testing.T) {
 		same(t, release+" by path", []byte(h.Output("text", tables+"/orders")), []byte(want))
 	}
 }
+
+func TestNullPartitionsAndTimestampsAsHiveReadsThem(t *testing.T) {
+	d := inHive(t)
+	d.put("t/y=2024/0", []byte("1,2024-03-10 02:30:00.25\n2,no time\n"))
+	d.do("run", `
+		create external table t (id int, seen timestamp) partitioned by (y int) row format delimited fields terminated by ',' location 'LAKE/t';
+		alter table t add partition (y=2024);
+		set hive.exec.dynamic.partition.mode=nonstrict;
+		insert into t partition (y) values (3, '1969-12-31 23:59:59', null)`)
+	d.agrees(3, "t")
+	d.agrees(1, "t where y is null", "--where", "y is null", d.table("t"))
+	d.agrees(2, "t where y<2025", "--where", "y<2025", d.table("t"))
+}
+
+// The catalogue's word counts, though the directory has newer metadata.
+func TestAnIcebergTableIsFoundThroughTheMetastore(t *testing.T) {
+	d := inHive(t)
+	dir, _ := rig.CopyLoggedTable(t, "iceberg/equality_partitioned")
+	d.do("run", fmt.Sprintf("create external table t (unused int) location 'file:%s' tblproperties ('metadata_location'='file:%[1]s/metadata/v3.metadata.json')", dir))
+	got, newest := d.Output("text", d.table("t")), d.Output("text", dir)
+	d.Shell(dir, "rm metadata/v[4-9].metadata.json metadata/version-hint.text")
+	same(t, "the table", []byte(got), []byte(d.Output("text", dir)))
+	if got == newest {
+		t.Error("the two versions have the same rows, so the test shows nothing")
+	}
+}
