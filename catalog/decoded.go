@@ -95,8 +95,8 @@ func (f *decodedFile) Indexed(ctx context.Context) bool {
 
 func (f *decodedFile) Index(ctx context.Context) (int64, error) {
 	f.catalog.indexMembers(ctx, f.entry)
-	size, damage, err := f.Size(ctx)
-	if err := errors.Join(damage, err); err != nil {
+	size, err := f.view.Index(ctx)
+	if err != nil {
 		return size, err
 	}
 	if err := f.view.Saved(); err != nil {

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
+	"io"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
 
 	"hcfs/catalog"
 	"hcfs/detect"
@@ -139,11 +142,17 @@ func TestAFailedReadSwitchesNoCheckOff(t *testing.T) {
 	failEachCall(t, "", path, false, streamed, func(_ []byte, err error) bool { return format.IsDamage(err) })
 }
 
-func TestOneHugeFrameReadsBackwardsInLinearTime(t *testing.T) {
-	text := bytes.Repeat(rig.Log(1, 1500<<10), 8)   // too far apart to match
-	xz, err := os.ReadFile("testdata/one-block.xz") // by xz -T1 -1
+func TestAStreamWithNoPointsReadsBackwardsInLinearTime(t *testing.T) {
+	text := bytes.Repeat(rig.Log(1, 1500<<10), 8)
+	var long, br bytes.Buffer
+	zw, err := zstd.NewWriter(&long, zstd.WithEncoderLevel(zstd.SpeedFastest))
 	rig.Must(t, err)
-	for name, data := range map[string][]byte{"a.zst": zstdFrame(t, text), "a.xz": xz} {
+	for _, w := range []io.WriteCloser{zw, brotli.NewWriterLevel(&br, 0)} {
+		_, err := w.Write(text)
+		rig.Must(t, errors.Join(err, w.Close()))
+	}
+	long.Bytes()[5] = (31 - 10) << 3 // the window of zstd --long=31
+	for name, data := range map[string][]byte{"a.zst": long.Bytes(), "a.br": br.Bytes()} {
 		path := rig.Write(t, t.TempDir(), name, data)
 		want, err := readPath(t, "", path, streamed)
 		rig.Must(t, err)

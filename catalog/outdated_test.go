@@ -30,3 +30,20 @@ func TestAnIndexThatLacksRowsIsNotUsed(t *testing.T) {
 		t.Errorf("%d rows, then %v", rows, err)
 	}
 }
+
+// Version 3 had no seek points inside an xz block.
+func TestACoarseIndexGivesTheSizeUntilAReadReplacesIt(t *testing.T) {
+	const stored, size = "testdata/indexes-v3-coarse", 12_580_000
+	path := filepath.Join(rig.Repo(), "catalog/testdata/one-block.xz")
+	if got, _, err := resolveTimeless(t, withIndexes(t, stored), path).Size(t.Context()); got != size || err != nil {
+		t.Errorf("the size is %d (%v)", got, err)
+	}
+	dir := t.TempDir()
+	rig.Must(t, os.CopyFS(dir, os.DirFS(stored)))
+	expectSameText(t, dir, path)
+	names, _ := filepath.Glob(filepath.Join(stored, "*.idx"))
+	was, _ := os.ReadFile(names[0])
+	if now, _ := os.ReadFile(filepath.Join(dir, filepath.Base(names[0]))); len(now) < 2*len(was) {
+		t.Errorf("an index of %d bytes became one of %d", len(was), len(now))
+	}
+}

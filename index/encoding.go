@@ -15,8 +15,9 @@ import (
 // An envelope is: magic, version, salt, the sealed content's length as a u32, the sealed content.
 const (
 	magic       = "HCFSIDX"
-	version     = 3
+	version     = 4
 	lastUntyped = 2 // the last version to show variants, geometries and intervals as they are stored
+	lastCoarse  = 3 // the last version with no seek points inside a zstd frame or an xz block
 	headerSize  = len(magic) + 1 + saltSize + 4
 
 	// The length is read before anything vouches for it. A terabyte of text needs about 100 MiB.

@@ -93,6 +93,7 @@ type Index struct {
 	salt   [saltSize]byte
 	states *states
 
+	version   byte       // of the file that it was loaded from
 	extends   bool       // its first segments are another index's
 	savedText int64      // how much of its text a stored index has, or soon will
 	saves     *saveOrder // shared with its snapshots
@@ -117,6 +118,9 @@ func New(key Key, spool *Spool) *Index {
 
 // Stored reports whether x came from a Store.
 func (x *Index) Stored() bool { return x.spool == nil }
+
+// LacksWindowPoints reports whether x was stored before there were seek points inside zstd frames and xz blocks.
+func (x *Index) LacksWindowPoints() bool { return x.Stored() && x.version <= lastCoarse }
 
 var packer = sync.OnceValue(func() *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),

@@ -87,7 +87,7 @@ func (s *Store) load(ctx context.Context, dir Dir, key Key, name string) *Index 
 		return nil
 	}
 	key.retyped, key.earlier = nil, nil // they hold the open source, which the index outlives
-	x := &Index{key: key, salt: table.salt, states: &states{secret: key.secret, salt: table.salt, stored: true}}
+	x := &Index{key: key, version: table.version, salt: table.salt, states: &states{secret: key.secret, salt: table.salt, stored: true}}
 	match, statesEnd := source.Untouched, info.Size
 	if table.version > 1 {
 		match, statesEnd = x.checkTrailer(ctx, f)

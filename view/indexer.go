@@ -17,6 +17,9 @@ const (
 	maxSpacing = 4 << 20
 	stateShare = 80 // text for each byte of stored state, which keeps an index under 2% of its view
 
+	// A window of megabytes is worth more room, since its points lie far apart. This keeps an index under 3%.
+	windowShare = 36
+
 	// A scan that nobody has needed for this long ends, if it is cheap to resume.
 	idleScan = 5 * time.Second
 
@@ -100,7 +103,7 @@ func (x *indexer) wantLocked(from, to int64) {
 // A read near the frontier should not wait for a walk over all headers.
 func (x *indexer) wantsSizesLocked() bool {
 	v := x.view
-	return !v.parts.Lines() && (v.sizers > 0 || x.wantFrom > v.frontier+shortSegment)
+	return !v.parts.Lines() && v.statedSize == 0 && (v.sizers > 0 || x.wantFrom > v.frontier+shortSegment)
 }
 
 // driveLocked makes sure that a scan is running and knows what is wanted.
@@ -138,7 +141,7 @@ func (x *indexer) startLocked() {
 	}
 	ctx, cancel := context.WithCancel(v.open.ctx)
 	s := &indexScan{
-		scan:   scan{engine: v.engine, parts: v.open, indexing: true, bySizes: x.wantsSizesLocked()},
+		scan:   scan{engine: v.engine, parts: v.open, indexing: true, bySizes: x.wantsSizesLocked(), refining: v.refining},
 		cancel: cancel, began: time.Now(), doneBefore: x.doneLocked(),
 	}
 	s.spacing.Store(minSpacing)
@@ -230,6 +233,10 @@ func (x *indexer) add(s *indexScan, st step) (toSpill []keyedPage) {
 	if v.sizers == 0 || x.wantTo > v.frontier {
 		x.advanced.wake()
 	}
+	if v.givesOnlySize(st.ready) {
+		x.takeSizeLocked(st.ready)
+		return nil
+	}
 	if st.start != nil {
 		x.startSegmentLocked(st, point)
 	}
@@ -263,8 +270,13 @@ func (x *indexer) startSegmentLocked(st step, point index.Packed) {
 	case x.spool.Full():
 		x.scan.spacing.Store(math.MaxInt64) // reads stay right without more seek points, only slower
 	case point.Cost() > 0:
-		x.scan.spacing.Store(min(max(point.Cost()*stateShare, minSpacing), maxSpacing))
+		x.scan.spacing.Store(spacingAfter(point.Cost()))
 	}
+}
+
+// spacingAfter is the text that has to follow a seek point whose stored state has this size.
+func spacingAfter(cost int64) int64 {
+	return max(minSpacing, min(cost*stateShare, maxSpacing), cost*windowShare)
 }
 
 func (x *indexer) addPageLocked(p page) {

@@ -26,6 +26,7 @@ type scan struct {
 
 	indexing  bool // use stored indexes, and find checksums and seek points where there is none
 	bySizes   bool // when indexing, take sizes from headers where a part has them
+	refining  bool // when indexing, decode a part whose index would be coarse
 	strict    bool // a cut is damage even in a live part
 	busyCores int  // how many the consumer keeps busy
 
@@ -200,7 +201,7 @@ func (s *scan) findIndex(ctx context.Context, p *plan, part openPart) (err error
 	if err != nil {
 		return err
 	}
-	if x := s.engine.store.Load(ctx, p.key); x != nil {
+	if x := s.engine.store.Load(ctx, p.key); x != nil && s.accepts(x) {
 		// Joining lines takes the last byte, which an index made from sizes does not have.
 		empty := len(x.Segments) == 1 && x.Segments[0].Size == 0
 		if !s.parts.Lines() || x.LastByte != index.NoByte || empty {
@@ -224,11 +225,16 @@ func (s *scan) findIndex(ctx context.Context, p *plan, part openPart) (err error
 	sizer, ok := dec.(format.Sizer)
 	if ok && s.bySizes {
 		p.ready, _ = indexBySizes(ctx, p.key, sizer) // decoding will meet any error that matters
+		if !s.accepts(p.ready) {
+			p.ready = nil
+		}
 	} else {
 		p.hasSizes = ok
 	}
 	return nil
 }
+
+func (s *scan) accepts(x *index.Index) bool { return !s.refining || !isCoarse(x) }
 
 // indexBySizes makes an index without decoding, if the source states every size.
 func indexBySizes(ctx context.Context, key index.Key, sizer format.Sizer) (*index.Index, error) {

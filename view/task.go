@@ -100,7 +100,12 @@ func (t *task) decode(ctx context.Context, w *pageWriter) (err error) {
 			t.end = format.Point{Pos: pos, State: cur.State()}
 			return nil
 		case resumable && s.indexing && w.written >= s.spacing.Load():
-			w.startSegment(format.Point{Pos: pos, State: cur.State()})
+			state := cur.State()
+			if len(state) > pageSize {
+				// The consumer knows what the state costs only once it has packed it, and this task does not wait for that.
+				s.spacing.Store(spacingAfter(int64(len(state)) / 2))
+			}
+			w.startSegment(format.Point{Pos: pos, State: state})
 		}
 	}
 	return ctx.Err()

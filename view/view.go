@@ -22,6 +22,9 @@ type View struct {
 	layout
 	mismatch error // once it is set, every read fails with it
 
+	statedSize int64 // if not 0, it is known before the scan is complete; see coarse.go
+	refining   bool  // scans pass coarse indexes over
+
 	readers int
 	sizers  int      // calls of Size that have not returned
 	open    *partSet // nil while there are no readers and no sizers
@@ -77,12 +80,14 @@ func (v *View) leave(count *int) {
 
 // Size returns the View's size, scanning for it if need be. If the View is
 // damaged, it returns how far decoding came and the damage.
-func (v *View) Size(ctx context.Context) (int64, error) {
+func (v *View) Size(ctx context.Context) (int64, error) { return v.waitForSize(ctx, true) }
+
+func (v *View) waitForSize(ctx context.Context, statedWillDo bool) (int64, error) {
 	v.join(&v.sizers)
 	defer v.leave(&v.sizers)
 	var wait scanWait
 	for {
-		size, known, err := v.trySize(&wait)
+		size, known, err := v.trySize(&wait, statedWillDo)
 		if known || err != nil {
 			return size, err
 		}
@@ -93,7 +98,7 @@ func (v *View) Size(ctx context.Context) (int64, error) {
 }
 
 // trySize returns the size, or sets up a wait for the scan.
-func (v *View) trySize(wait *scanWait) (size int64, known bool, err error) {
+func (v *View) trySize(wait *scanWait, statedWillDo bool) (size int64, known bool, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch {
@@ -101,6 +106,8 @@ func (v *View) trySize(wait *scanWait) (size int64, known bool, err error) {
 		return 0, false, v.mismatch
 	case v.complete:
 		return v.frontier, true, v.damage
+	case v.statedSize > 0 && statedWillDo:
+		return v.statedSize, true, nil
 	}
 	return 0, false, v.indexer.prepareWaitLocked(wait)
 }
@@ -109,6 +116,9 @@ func (v *View) trySize(wait *scanWait) (size int64, known bool, err error) {
 func (v *View) Known() (size int64, known bool, damage error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if v.statedSize > 0 && !v.complete {
+		return v.statedSize, true, nil
+	}
 	return v.frontier, v.complete, v.damage
 }
 

@@ -34,7 +34,7 @@ func Open(_ context.Context, src source.File, budget *cache.Cache) (format.Strea
 			if in.Offset() > 0 || len(state) > 0 {
 				return nil, blocks.BadState(in.Offset())
 			}
-			return &cursor{Input: in, budget: budget, feeder: blocks.NewFeeder(in)}, nil
+			return &cursor{Input: in, budget: budget, feeder: &feeder{in: in}}, nil
 		},
 	}, nil
 }
@@ -42,7 +42,7 @@ func Open(_ context.Context, src source.File, budget *cache.Cache) (format.Strea
 type cursor struct {
 	*blocks.Input
 	budget     *cache.Cache
-	feeder     *blocks.Feeder
+	feeder     *feeder
 	reader     *brotli.Reader // nil before the first piece
 	unreserved int64          // the window, if the budget has yet to be asked for it
 	reserved   *cache.Reservation
@@ -69,7 +69,7 @@ func (c *cursor) Next() ([]byte, error) {
 	if format.IsEnd(err) {
 		c.err = err
 	} else if err != nil {
-		c.err = c.feeder.Blame(aStream)
+		c.err = c.feeder.blame()
 	}
 	return out[:n], nil
 }

@@ -62,7 +62,7 @@ func TestDamage(t *testing.T) {
 
 func TestALongDictionaryIsReserved(t *testing.T) {
 	const long = 16 << 20
-	text := bytes.Repeat(blockstest.Text(1000), 3*pieceSize/1000)
+	text := bytes.Repeat(blockstest.Text(1000), 9000)
 	data := pack(t, text, lzma.WriterConfig{DictCap: 64 << 10})
 	binary.LittleEndian.PutUint32(data[1:], long)
 	budget := cache.New(4 * long)
@@ -72,6 +72,12 @@ func TestALongDictionaryIsReserved(t *testing.T) {
 	}
 	binary.LittleEndian.PutUint32(data[1:], 3<<30)
 	_, _ = open.Refused(t, data, "past the limit")
+}
+
+func TestSeeksInAStream(t *testing.T) {
+	for _, flags := range []string{"-0", "-6", "--lzma1=dict=4KiB,lc=0,lp=4,pb=4"} {
+		open.Written(t, blockstest.Mixed(1<<20), "xz --format=lzma "+flags)
+	}
 }
 
 func Fuzz(f *testing.F) { open.Fuzz(f, nil) }

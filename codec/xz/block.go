@@ -1,91 +1,79 @@
 package xz
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 
 	"hcfs/codec/internal/blocks"
 	"hcfs/format"
 	"hcfs/source"
 )
 
-const (
-	aBlock = "an xz block"
+const aBlock = "an xz block"
 
-	trialDictCode = 12 // 256 KiB, which is more than a piece
+// The ways in which a block can end, besides a cut or a failed read.
+var (
+	errBlockEnd  = errors.New("end of block")
+	errMalformed = errors.New("xz block is malformed or fails its check")
 )
 
-// errBlockEnd stops the library once it has finished a block and wants an index.
-var errBlockEnd = errors.New("end of block")
+// A header is what is known of a block besides its text.
+type header struct {
+	srcOff      int64
+	bytes       []byte // without the CRC
+	statedEnd   int64  // of the chunks, or -1
+	statedPlain int64  // or -1
+	dictSize    int64
+	isFiltered  bool
 
-// A block follows the layout of one block. As an io.Reader it gives a stream
-// header, the block, and the first byte of an index, which the library takes only
-// after the block has passed its check.
-type block struct {
-	record
-	in       *blocks.Input
-	srcOff   int64
-	check    check
-	dictSize int64
-	trial    bool   // dictSize stands in for a long one
-	made     []byte // to be read before any more of the file
-	left     int    // of the current chunk, or of the padding and check
-	last     bool
-	closed   bool
-	err      error // the reason why Read failed
+	record record // once the block has ended
 }
 
-// start reads the header of the block that in stands at. With mayTry, a long
-// dictionary is replaced by one that is enough for the first piece only.
-func (b *block) start(in *blocks.Input, c check, mayTry bool) error {
-	*b = block{in: in, srcOff: in.Offset(), check: c, made: c.appendHeader(nil)}
+// readHeader cuts the dictionary down to what the block can fill.
+func readHeader(in *blocks.Input) (header, error) {
+	h := header{srcOff: in.Offset()}
 	size, err := in.Look(1, aBlock)
 	if err != nil {
-		return err
+		return h, err
 	}
-	header, err := in.Need(4*(int(size[0])+1), aBlock)
+	stored, err := in.Need(4*(int(size[0])+1), aBlock)
 	if err != nil {
-		return err
-	} else if !sealed(header) {
-		return format.Corruptf(b.srcOff, "xz block header fails its CRC")
+		return h, err
 	}
-	b.made = append(b.made, header[:len(header)-4]...)
-	header = b.made[headerSize:]
-	dict, plain, err := parseHeader(header)
+	if !sealed(stored) {
+		return h, format.Corruptf(h.srcOff, "xz block header fails its CRC")
+	}
+	h.bytes = bytes.Clone(stored[:len(stored)-crc32.Size])
+	dict, err := h.parse()
 	if err != nil {
-		return format.At(b.srcOff, err)
+		return h, err
 	}
-	// The library allocates the whole dictionary, so it is told of no more than the block can fill.
+	plain := h.statedPlain
 	if plain < 0 {
-		if plain, err = measure(in, dictSize(*dict)); err != nil {
-			return err
-		}
+		plain, err = measure(in, dictSize(*dict))
+	}
+	if err != nil {
+		return h, err
 	}
 	for *dict > 0 && dictSize(*dict-1) >= plain {
 		*dict--
 	}
-	if err := format.WindowSize.Check(b.srcOff, dictSize(*dict)); err != nil {
-		return err
-	}
-	b.trial = mayTry && dictSize(*dict) > blocks.LongWindow
-	if b.trial {
-		*dict = trialDictCode
-	}
-	b.dictSize = dictSize(*dict)
-	b.made = appendCRC(b.made, header)
-	return nil
+	h.dictSize = dictSize(*dict)
+	return h, format.WindowSize.Check(h.srcOff, h.dictSize)
 }
 
 func dictSize(code byte) int64 { return int64(2+code&1) << (code/2 + 11) }
 
-// parseHeader returns LZMA2's dictionary size code, and the plain size or -1.
-func parseHeader(header []byte) (dict *byte, plain int64, err error) {
+// parse reads the fields of h.bytes, and returns the place of LZMA2's dictionary size code.
+func (h *header) parse() (dict *byte, err error) {
 	const (
 		hasStored, hasPlain, reserved = 0x40, 0x80, 0x3c
 		delta, sparc, arm64, riscv    = 0x03, 0x09, 0x0a, 0x0b // the library has all from delta to sparc
 		lzma2, maxDictCode            = 0x21, 40
 	)
-	flags, rest, ok := header[1], header[2:], true
+	flags, rest, ok := h.bytes[1], h.bytes[2:], true
 	number := func() int64 {
 		v, n := binary.Uvarint(rest)
 		ok = ok && n > 0 && n <= 9
@@ -96,14 +84,14 @@ func parseHeader(header []byte) (dict *byte, plain int64, err error) {
 		return int64(v)
 	}
 	if flags&reserved != 0 {
-		return nil, 0, format.Unsupportedf(format.NoOffset, "xz block flags %#x", flags)
+		return nil, format.Unsupportedf(h.srcOff, "xz block flags %#x", flags)
 	}
+	h.statedEnd, h.statedPlain, h.isFiltered = -1, -1, flags&3 > 0
 	if flags&hasStored != 0 {
-		number()
+		h.statedEnd = h.srcOff + int64(len(h.bytes)+crc32.Size) + min(number(), 1<<60)
 	}
-	plain = -1
 	if flags&hasPlain != 0 {
-		plain = number()
+		h.statedPlain = min(number(), 1<<60)
 	}
 	for filters := flags&3 + 1; filters > 0; filters-- {
 		id, size := number(), number()
@@ -112,92 +100,73 @@ func parseHeader(header []byte) (dict *byte, plain int64, err error) {
 		}
 		switch {
 		case id == lzma2 && filters == 1 && size == 1 && rest[0] <= maxDictCode:
-			return &rest[0], plain, nil
+			return &rest[0], nil
 		case id == arm64:
-			return nil, 0, format.Unsupportedf(format.NoOffset, "xz filter for ARM64 code")
+			return nil, format.Unsupportedf(h.srcOff, "xz filter for ARM64 code")
 		case id == riscv:
-			return nil, 0, format.Unsupportedf(format.NoOffset, "xz filter for RISC-V code")
+			return nil, format.Unsupportedf(h.srcOff, "xz filter for RISC-V code")
 		case id != lzma2 && (id < delta || id > sparc):
-			return nil, 0, format.Unsupportedf(format.NoOffset, "xz filter %#x", id)
+			return nil, format.Unsupportedf(h.srcOff, "xz filter %#x", id)
 		}
 		rest = rest[size:]
 	}
-	return nil, 0, format.Corruptf(format.NoOffset, "invalid xz block header")
+	return nil, format.Corruptf(h.srcOff, "invalid xz block header")
 }
 
-// chunk returns the sizes of the LZMA2 chunk that in stands at. The end marker
-// has no plain bytes, and neither has an invalid chunk, which the library refuses.
-func chunk(in *blocks.Input) (stored, plain int, err error) {
-	const maxRaw, packed, withProperties = 0x02, 0x80, 0xc0
+// A chunk is LZMA2's unit. The mark that ends a block is one with no plain bytes.
+type chunk struct {
+	stored, plain int // stored counts the header
+	headerSize    int
+	isPacked      bool
+	resets        int
+}
+
+// peekChunk returns the chunk that in stands at.
+func peekChunk(in *blocks.Input) (chunk, error) {
+	const end, rawAfterReset, raw, packed = 0x00, 0x01, 0x02, 0x80
 	b, err := in.Look(5, aBlock) // after the shortest, an index and a footer are still to come
 	if err != nil {
-		return 0, 0, err
+		return chunk{}, err
 	}
 	control, plain := b[0], int(binary.BigEndian.Uint16(b[1:]))+1
 	switch {
-	case control >= packed:
-		stored = 5 + int(binary.BigEndian.Uint16(b[3:])) + 1
-		if control >= withProperties {
-			stored++
-		}
-		return stored, int(control&0x1f)<<16 + plain, nil
-	case control == 0 || control > maxRaw:
-		return 1, 0, nil
+	case control == end:
+		return chunk{stored: 1}, nil
+	case control == rawAfterReset:
+		return chunk{stored: 3 + plain, plain: plain, headerSize: 3, resets: resetDictionary}, nil
+	case control == raw:
+		return chunk{stored: 3 + plain, plain: plain, headerSize: 3}, nil
+	case control < packed:
+		return chunk{}, errMalformed
 	}
-	return 3 + plain, plain, nil
+	c := chunk{plain: int(control&0x1f)<<16 + plain, headerSize: 5, isPacked: true, resets: int(control >> 5 & 3)}
+	if c.resets >= resetProperties {
+		c.headerSize++
+	}
+	c.stored = c.headerSize + int(binary.BigEndian.Uint16(b[3:])) + 1
+	return c, nil
 }
 
-// measure adds up the chunks ahead of in, until they reach enough.
+// measure returns the size of the block's text, or enough if that may be less. A short dictionary is not worth the walk.
 func measure(in *blocks.Input, enough int64) (int64, error) {
-	if in.Size == source.Unknown {
+	if in.Size == source.Unknown || enough <= blocks.LongWindow {
 		return enough, nil
 	}
 	ahead := in.Fork(in.Offset())
 	defer ahead.Close()
 	var total int64
 	for total < enough {
-		stored, plain, err := chunk(ahead)
-		if err != nil && !format.IsDamage(err) {
+		c, err := peekChunk(ahead)
+		switch {
+		case format.IsCut(err):
+			return enough, nil // the rest may come yet
+		case err != nil && !errors.Is(err, errMalformed):
 			return 0, err
-		} else if plain == 0 {
-			break // decoding will end here too, one way or the other
+		case c.plain == 0:
+			return total, nil // decoding will end here too, one way or the other
 		}
-		ahead.Skip(int64(stored))
-		total += int64(plain)
+		ahead.Skip(int64(c.stored))
+		total += int64(c.plain)
 	}
-	return total, nil
-}
-
-func (b *block) Read(p []byte) (n int, err error) {
-	if b.left == 0 && len(b.made) == 0 {
-		if b.closed {
-			return 0, errBlockEnd
-		} else if b.last {
-			b.made, b.closed = []byte{0}, true
-		} else if b.err = b.nextChunk(); b.err != nil {
-			return 0, b.err
-		}
-	}
-	if len(b.made) > 0 {
-		n = copy(p, b.made)
-		b.made = b.made[n:]
-		return n, nil
-	}
-	n, b.err = b.in.Feed(p, &b.left, aBlock)
-	return n, b.err
-}
-
-func (b *block) nextChunk() error {
-	stored, plain, err := chunk(b.in)
-	if err != nil {
-		return err
-	}
-	b.left, b.last = stored, plain == 0
-	b.plain += int64(plain)
-	if b.last {
-		checkSize, _ := b.check.size()
-		b.stored = b.in.Offset() + int64(stored+checkSize) - b.srcOff
-		b.left += checkSize + int(padding(b.stored))
-	}
-	return nil
+	return enough, nil
 }

@@ -2,50 +2,75 @@ package xz
 
 import (
 	"errors"
-	"math"
-	"sync"
-
-	"github.com/mikelolasagasti/xz"
 
 	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
+	"hcfs/codec/internal/lzmacore"
+	"hcfs/codec/internal/window"
 	"hcfs/format"
-	"hcfs/source"
 )
 
-const pieceSize = 128 << 10
-
-var readers sync.Pool
-
-// A cursor stops after each stream's header, after each block, and before each further stream.
+// A cursor stops after each stream's header, after each block, before each further stream, and between chunks.
 type cursor struct {
 	*blocks.Input
-	budget   *cache.Cache // may be nil
+	budget  *cache.Cache // may be nil
+	ring    *window.Ring
+	symbols lzmacore.Decoder
+
 	inStream bool
 	tally    tally
+	err      error // met after the last piece
 
-	block    block
-	reader   *xz.Reader         // nil between blocks
-	reserved *cache.Reservation // for its dictionary, if that is long
-	given    int64              // of this block's output
-	held     []byte             // decoded, but kept back for the next piece
+	// Inside a block, one of these two is set.
+	plain    *plainBlock
+	filtered *filteredBlock
+	given    int64 // of its text
 }
 
 func resume(in *blocks.Input, state []byte, budget *cache.Cache) (blocks.Cursor, error) {
-	t, inStream := parseTally(state)
-	if len(state) > 0 && !inStream {
-		return nil, blocks.BadState(in.Offset())
+	c := &cursor{Input: in, budget: budget, ring: window.NewRing(in, budget)}
+	if err := c.restore(state); err != nil {
+		window.NewCursor(c, c.ring).Close()
+		return nil, err
 	}
-	return &cursor{Input: in, budget: budget, inStream: inStream, tally: t}, nil
+	return window.NewCursor(c, c.ring), nil
 }
 
-func (c *cursor) Pos() (int64, bool) { return c.Offset(), c.reader == nil }
+func (c *cursor) InFrame() bool { return c.plain != nil }
+
+func (c *cursor) Pos() (int64, bool) {
+	return c.Offset(), c.err == nil && c.filtered == nil && (c.plain == nil || c.plain.canResume())
+}
 
 func (c *cursor) State() []byte {
-	if !c.inStream {
+	switch {
+	case !c.inStream:
 		return nil
+	case c.plain != nil:
+		return c.plain.appendState(c.tally.state())
 	}
 	return c.tally.state()
+}
+
+func (c *cursor) restore(state []byte) error {
+	if len(state) == 0 {
+		return nil
+	}
+	c.tally, c.inStream = parseTally(state[:min(len(state), tallySize)])
+	if !c.inStream {
+		return blocks.BadState(c.Offset())
+	}
+	if len(state) == tallySize {
+		return nil
+	}
+	c.plain = c.newPlainBlock(header{}, resetNothing)
+	err := c.plain.restore(state[tallySize:])
+	c.given = c.plain.plain
+	return err
+}
+
+func (c *cursor) newPlainBlock(h header, needs int) *plainBlock {
+	return &plainBlock{header: h, in: c.Input, ring: c.ring, symbols: &c.symbols, sum: newSum(c.tally.check), needs: needs}
 }
 
 func (c *cursor) Close() {
@@ -54,109 +79,86 @@ func (c *cursor) Close() {
 }
 
 func (c *cursor) Next() ([]byte, error) {
-	if c.reader != nil && c.block.trial {
-		if err := c.restartBlock(); err != nil {
-			return nil, err
-		}
-	}
-	if c.reader != nil {
+	switch {
+	case c.err != nil:
+		return nil, c.err
+	case c.plain != nil || c.filtered != nil:
 		return c.decode()
-	}
-	if !c.inStream {
-		if _, err := c.Word("an xz stream header"); err != nil {
-			return nil, err
-		}
-		check, err := readStreamHeader(c.Input)
-		c.tally, c.inStream = tally{check: check}, true
-		return nil, err
+	case !c.inStream:
+		return nil, c.startStream()
 	}
 	first, err := c.Look(1, "an xz stream")
 	if err != nil {
 		return nil, err
-	} else if first[0] == 0 {
+	}
+	if first[0] == 0 {
 		return nil, c.endStream()
 	}
-	// Many cursors are opened only for a look at their first piece, or long before
-	// their turn. They should not wait for a long dictionary, nor keep others from one.
-	canRewind := c.Size != source.Unknown
-	if err := c.startBlock(canRewind && c.budget != nil); err != nil {
+	if err := c.startBlock(); err != nil {
 		return nil, err
 	}
 	return c.decode()
 }
 
-func (c *cursor) startBlock(mayTry bool) (err error) {
-	c.given, c.held = 0, nil
-	if err := c.block.start(c.Input, c.tally.check, mayTry); err != nil {
+func (c *cursor) startStream() error {
+	if _, err := c.Word("an xz stream header"); err != nil {
 		return err
 	}
-	c.reserved, err = c.ReserveWindow(c.budget, c.block.dictSize)
-	if err != nil {
-		return err
-	}
-	c.reader, _ = readers.Get().(*xz.Reader)
-	if c.reader != nil {
-		err = c.reader.Reset(&c.block)
-	} else {
-		c.reader, err = xz.NewReader(&c.block, math.MaxUint32)
-	}
-	if err != nil {
-		return c.blame(err)
-	}
-	return nil
-}
-
-// restartBlock decodes the block's first piece again, with the dictionary that the rest needs.
-func (c *cursor) restartBlock() error {
-	c.endBlock()
-	c.Rewind(c.block.srcOff)
-	if err := c.startBlock(false); err != nil {
-		return err
-	}
-	_, err := c.decode()
+	check, err := readStreamHeader(c.Input)
+	c.tally, c.inStream = tally{check: check}, true
 	return err
 }
 
-// decode returns the block's next piece. It stays a byte ahead, so that the last
-// piece waits for the check: a reader that knows the size asks for nothing after it.
-func (c *cursor) decode() ([]byte, error) {
-	c.reserved.Progress()
-	buf := append(c.Out(pieceSize+1), c.held...)[:pieceSize+1]
-	n, err := c.reader.Read(buf[len(c.held):])
-	n += len(c.held)
-	switch {
-	case err == nil:
-		n--
-		c.held = buf[n:]
-	case errors.Is(err, errBlockEnd):
-		c.tally.add(c.block.record)
-		c.endBlock()
-	case n > 0 && format.IsDamage(err) && !c.block.last:
-		c.held = nil // what came before a cut is good, and the library repeats its error
-	default:
-		return nil, c.blame(err)
+func (c *cursor) startBlock() error {
+	h, err := readHeader(c.Input)
+	if err != nil {
+		return err
 	}
-	c.given += int64(n)
-	return buf[:n], nil
+	c.given = 0
+	if h.isFiltered {
+		c.filtered = &filteredBlock{header: h, in: c.Input, check: c.tally.check}
+		return c.blame(c.filtered.start(c.budget), h.srcOff)
+	}
+	c.ring.Start(int(h.dictSize))
+	c.plain = c.newPlainBlock(h, resetDictionary)
+	return nil
+}
+
+func (c *cursor) decode() (piece []byte, err error) {
+	var h *header
+	if c.plain != nil {
+		h = &c.plain.header
+		piece, err = c.plain.next()
+	} else {
+		h = &c.filtered.header
+		piece, err = c.filtered.next()
+	}
+	switch {
+	case errors.Is(err, errBlockEnd):
+		c.tally.add(h.record)
+		c.endBlock()
+	case format.IsCut(err) && len(piece) > 0:
+		c.err = err // what came before a cut is good
+	case err != nil:
+		return nil, c.blame(err, h.srcOff)
+	}
+	c.given += int64(len(piece))
+	return piece, nil
 }
 
 func (c *cursor) endBlock() {
-	// A reader keeps its dictionary, so one with a long dictionary is not used again.
-	if c.reader != nil && c.block.dictSize <= blocks.LongWindow {
-		readers.Put(c.reader)
+	if c.filtered != nil {
+		c.filtered.reserved.Release()
 	}
-	c.reserved.Release()
-	c.reader, c.reserved = nil, nil
+	c.plain, c.filtered = nil, nil
 }
 
-// blame tells a cut or a failed read, which leave earlier bytes good, from bad data.
-func (c *cursor) blame(err error) error {
-	if errors.Is(err, c.block.err) {
+// blame lets bad data taint the block's text so far, which a cut or a failed read does not.
+func (c *cursor) blame(err error, srcOff int64) error {
+	if !errors.Is(err, errMalformed) {
 		return err
-	} else if errors.Is(err, xz.ErrOptions) {
-		return format.Unsupportedf(c.block.srcOff, "options of an xz filter")
 	}
-	bad := format.Corruptf(c.block.srcOff, "xz block is malformed or fails its check")
+	bad := format.Corruptf(srcOff, "%v", err)
 	bad.Taints = c.given
 	return bad
 }

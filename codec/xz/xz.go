@@ -5,10 +5,9 @@
 //	block:  header (sizes, filters, CRC-32), LZMA2 chunks, zeros to a multiple of four, check
 //	index:  00, count, each block's stored and plain size, zeros to a multiple of four, CRC-32
 //
-// Blocks are independent, so a Point lies between any two. The library can only
-// start at a stream's header, so each block is shown to it as a stream of its own,
-// and the index is checked here. A State is what that takes (see tally); it is
-// empty between streams.
+// Blocks are independent, so a Point lies between any two. Its State is what it takes to check
+// the index (see tally), and is empty between streams. A Point also lies between two chunks,
+// unless the block has a filter. There the State goes on as lzma2.go says, and ends with the window.
 package xz
 
 import (
@@ -53,7 +52,7 @@ func Open(ctx context.Context, src source.File, budget *cache.Cache) (format.Str
 
 // Decode is the codec.Block for whole streams, which may be joined.
 func Decode(dst, src []byte, limit int) ([]byte, error) {
-	c := cursor{Input: blocks.NewInput(context.Background(), source.Bytes(src), 0)}
+	c, _ := resume(blocks.NewInput(context.Background(), source.Bytes(src), 0), nil, nil) // only a State can fail
 	defer c.Close()
 	for out := dst; ; {
 		piece, err := c.Next()
@@ -66,24 +65,6 @@ func Decode(dst, src []byte, limit int) ([]byte, error) {
 		}
 		out = append(out, piece...)
 	}
-}
-
-// A check is the kind of sum that ends each of a stream's blocks.
-type check byte
-
-// size is zero for none, then that of CRC-32, CRC-64 and SHA-256.
-func (c check) size() (n int, known bool) {
-	switch c {
-	case 0x00:
-		return 0, true
-	case 0x01:
-		return 4, true
-	case 0x04:
-		return 8, true
-	case 0x0a:
-		return 32, true
-	}
-	return 0, false
 }
 
 // appendHeader appends the header of a stream that has this check.

@@ -13,6 +13,7 @@ import (
 	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
 	"hcfs/codec/internal/blocks/blockstest"
+	"hcfs/codec/internal/lzmacore"
 	"hcfs/format"
 	"hcfs/format/formattest"
 	"hcfs/source"
@@ -69,10 +70,10 @@ func TestMissingBlock(t *testing.T) {
 }
 
 func TestLastBytesWaitForTheCheck(t *testing.T) {
-	data := pack(t, make([]byte, 2*pieceSize), 0)
+	data := pack(t, make([]byte, 2*lzmacore.PieceSize), 0)
 	_, marks, _ := formattest.Read(t.Context(), open.Stream(t, data), format.Point{})
 	data[marks[1].Pos-1]++
-	if bad, got := open.Refused(t, data, "check"); len(got) != pieceSize || bad.Taints != pieceSize {
+	if bad, got := open.Refused(t, data, "check"); len(got) != lzmacore.PieceSize || bad.Taints != lzmacore.PieceSize {
 		t.Errorf("gave %d bytes and tainted %d", len(got), bad.Taints)
 	}
 }
@@ -83,13 +84,12 @@ func TestUnsupportedFilter(t *testing.T) {
 
 func TestDictionary(t *testing.T) {
 	data := fixture(t, "xz-nocheck.log.xz")
-	header := data[headerSize:][:4*(data[headerSize]+1)]
-	dict, _, _ := parseHeader(header)
+	h := header{bytes: data[headerSize:][:4*data[headerSize]]}
+	dict, _ := h.parse()
 	*dict = 40
-	appendCRC(header[:len(header)-4], header[:len(header)-4])
+	appendCRC(h.bytes, h.bytes)
 
-	var b block
-	if err := b.start(blocks.NewInput(t.Context(), source.Bytes(data), headerSize), 0, false); err != nil || b.dictSize != 24<<10 {
+	if b, err := readHeader(blocks.NewInput(t.Context(), source.Bytes(data), headerSize)); err != nil || b.dictSize != 24<<10 {
 		t.Errorf("20000 bytes get a dictionary of %d, error %v", b.dictSize, err)
 	}
 	// Nothing says how long a block in a pipe is.

@@ -1,113 +1,110 @@
 package zstd
 
 import (
-	"errors"
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/cespare/xxhash/v2"
 
 	"hcfs/codec/internal/blocks"
+	"hcfs/codec/internal/window"
 	"hcfs/format"
 )
 
-const (
-	// maxRatio bounds expansion: four bytes can stand for a whole block.
-	maxRatio = maxBlock / 4
-
-	// slack after the output lets the library copy sixteen bytes at a time.
-	slack = 16
-)
-
-// A pool holds idle library decoders that have the same options.
-type pool struct {
-	sync.Pool
-	inFlight int // blocks; the library decodes on goroutines of its own if above one
-}
-
-var (
-	serial    = pool{inFlight: 1}
-	pipelined = pool{inFlight: 6}
-)
-
-func (p *pool) get() *zstd.Decoder {
-	if dec, ok := p.Get().(*zstd.Decoder); ok {
-		return dec
-	}
-	// Only an invalid option fails.
-	dec, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(p.inFlight), zstd.WithDecodeAllCapLimit(true),
-		zstd.WithDecoderMaxWindow(uint64(format.WindowSize.Max)), zstd.WithDecoderLowmem(p.inFlight == 1))
-	return dec
-}
+var idleBlocks = sync.Pool{New: func() any { return new(block) }}
 
 // Decode is the codec.Block for whole frames, which may be joined.
 func Decode(dst, src []byte, limit int) ([]byte, error) {
-	if len(src) == 0 {
-		return dst, nil
-	}
-	// The library can be bounded only by its output's capacity, so where no size
-	// is stated, that grows until it is enough.
-	most := min(limit, maxRatio*len(src))
-	want := cap(dst) - len(dst)
-	var header zstd.Header
-	if err := header.Decode(src); err != nil {
-		return dst, damage(format.NoOffset, err)
-	} else if err := supported(format.NoOffset, &header); err != nil {
-		return dst, err
-	} else if header.FrameContentSize > uint64(limit) {
-		return dst, blocks.TooLong("zstd", limit)
-	} else if header.HasFCS {
-		want = int(header.FrameContentSize)
-	} else if want == 0 {
-		want = 8 * len(src)
-	}
-
-	dec := serial.get()
-	defer serial.Put(dec)
-	for out := dst; ; want = 4 * max(want, len(src)) {
-		want = min(want, most)
-		if cap(out)-len(out) < want {
-			out = slices.Grow(dst, want+slack)
-		}
-		room := out[len(out):]
-		plain, err := dec.DecodeAll(src, room)
-		full := errors.Is(err, zstd.ErrDecoderSizeExceeded)
-		// Running out of room inside a block is reported as damage.
-		mayBeFull := full || err != nil && cap(room)-len(plain) < maxBlock
-		switch {
-		case mayBeFull && cap(room) < most:
-			want = cap(room)
-		case full && most == limit, len(plain) > limit:
-			return dst, blocks.TooLong("zstd", limit)
-		case err != nil:
-			return dst, damage(format.NoOffset, err)
-		case len(plain) > 0 && &plain[0] != &room[:1][0]:
-			return append(out, plain...), nil
-		default:
-			return out[:len(out)+len(plain)], nil
+	d := memoryDecoder{out: dst, end: len(dst) + limit, limit: limit}
+	d.entropy, d.block = entropyDecoders.Get().(*entropyDecoder), idleBlocks.Get().(*block)
+	defer entropyDecoders.Put(d.entropy)
+	defer idleBlocks.Put(d.block)
+	for d.in = src; len(d.in) > 0; {
+		if err := d.decodeFrame(); err != nil {
+			return dst, err
 		}
 	}
+	return d.out, nil
 }
 
-// supported refuses the frames that are valid but cannot be read.
-func supported(srcOff int64, h *zstd.Header) error {
-	if h.DictionaryID != 0 {
-		return format.Unsupportedf(srcOff, "zstd frame needs dictionary %d", h.DictionaryID)
-	}
-	return format.WindowSize.Check(srcOff, int64(min(window(h), 1<<62)))
+// A memoryDecoder writes straight to its output, which is its window too.
+type memoryDecoder struct {
+	in, out    []byte
+	end, limit int
+	entropy    *entropyDecoder
+	block      *block
 }
 
-func window(h *zstd.Header) uint64 {
-	if h.SingleSegment {
-		return h.FrameContentSize
+func (d *memoryDecoder) take(n int) ([]byte, error) {
+	if n > len(d.in) {
+		return nil, format.Corruptf(format.NoOffset, "invalid zstd frame: it is cut short")
 	}
-	return h.WindowSize
+	taken := d.in[:n]
+	d.in = d.in[n:]
+	return taken, nil
 }
 
-// damage words the library's verdict on a frame.
-func damage(srcOff int64, err error) *format.Error {
-	if errors.Is(err, zstd.ErrCRCMismatch) {
-		return format.Corruptf(srcOff, "zstd frame fails its checksum")
+func (d *memoryDecoder) decodeFrame() error {
+	var h frameHeader
+	if err := h.Decode(d.in); err != nil {
+		return damage(format.NoOffset, err)
 	}
-	return format.Corruptf(srcOff, "invalid zstd frame: %v", err)
+	if _, err := d.take(h.HeaderSize + int(h.SkippableSize)); err != nil || h.Skippable {
+		return err
+	}
+	if err := h.supported(format.NoOffset); err != nil {
+		return err
+	}
+	if h.FrameContentSize > uint64(d.end-len(d.out)) {
+		return blocks.TooLong("zstd", d.limit)
+	}
+	start := len(d.out)
+	d.out = slices.Grow(d.out, min(int(h.FrameContentSize), maxRatio*len(d.in)))
+	d.entropy.startFrame()
+	for last := false; !last; {
+		var err error
+		last, err = d.decodeBlock(start)
+		if err != nil {
+			return err
+		}
+	}
+	text := d.out[start:]
+	if h.HasFCS && h.FrameContentSize != uint64(len(text)) {
+		return damage(format.NoOffset, errSize)
+	}
+	if !h.HasCheckSum {
+		return nil
+	}
+	sum, err := d.take(checksumSize)
+	if err == nil && !sumMatches(sum, xxhash.Sum64(text)) {
+		return damage(format.NoOffset, errChecksum)
+	}
+	return err
+}
+
+func (d *memoryDecoder) decodeBlock(frameStart int) (last bool, err error) {
+	head, err := d.take(blockHeaderSize)
+	if err != nil {
+		return false, err
+	}
+	h, ok := parseBlockHeader(head)
+	if !ok {
+		return false, damage(format.NoOffset, errBlock)
+	}
+	content, err := d.take(h.storedSize())
+	if err != nil {
+		return false, err
+	}
+	if err := d.entropy.decode(d.block, h, content); err != nil {
+		return false, damage(format.NoOffset, err)
+	}
+	if d.block.size > d.end-len(d.out) {
+		return false, blocks.TooLong("zstd", d.limit)
+	}
+	d.out = slices.Grow(d.out, d.block.size)
+	if err := d.block.execute(&window.Ring{Buf: d.out[:cap(d.out)], Pos: len(d.out), Held: len(d.out) - frameStart}); err != nil {
+		return false, damage(format.NoOffset, err)
+	}
+	d.out = d.out[:len(d.out)+d.block.size]
+	return h.isLast(), nil
 }

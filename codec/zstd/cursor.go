@@ -2,173 +2,193 @@ package zstd
 
 import (
 	"errors"
-	"iter"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/cespare/xxhash/v2"
 
 	"hcfs/cache"
 	"hcfs/codec/internal/blocks"
+	"hcfs/codec/internal/window"
 	"hcfs/format"
 	"hcfs/source"
 )
 
-// A frame that states a smaller size ends before a pipeline pays off.
-const minPipelined = 1 << 20
+// Another core joins in only once a frame has given this much, since a short one ends before that pays off.
+const minPipelined = 512 << 10
 
-// errClosed stops the library when the cursor is closed inside a frame.
-var errClosed = errors.New("the cursor is closed")
-
-// A cursor returns blocks straight from the library's window. Only WriteTo
-// shows them without a copy, so it runs as a coroutine.
+// A cursor returns a block at a time, straight from its window.
 type cursor struct {
-	*blocks.Input
-	budget   *cache.Cache
+	in       *blocks.Input
+	ring     *window.Ring
 	parallel bool
 
-	frame frame
-	given int64 // of this frame's output
-	next  func() ([]byte, error, bool)
-	stop  func() // nil between frames
+	frame
+	blocks *blockReader // nil between frames
+	pos    int64        // after the last piece
+	err    error        // met after the last piece
 }
 
-func (c *cursor) UseCores(cores int) { c.parallel = cores > 1 }
+// A frame is how far a cursor has come in one.
+type frame struct {
+	srcOff      int64
+	window      int
+	stated      int64 // its size, or -1
+	hasChecksum bool
+
+	size int64 // of its text so far
+	hash xxhash.Digest
+	last inherited
+}
+
+func resume(in *blocks.Input, state []byte, budget *cache.Cache) (blocks.Cursor, error) {
+	c := &cursor{in: in, ring: window.NewRing(in, budget), pos: in.Offset()}
+	if len(state) > 0 {
+		if err := c.restore(state); err != nil {
+			window.NewCursor(c, c.ring).Close()
+			return nil, err
+		}
+	}
+	return window.NewCursor(c, c.ring), nil
+}
+
+// UseCores takes a second goroutine even for one core, since the caller's own is seldom busy all the time.
+func (c *cursor) UseCores(cores int) { c.parallel = cores > 0 && c.in.Size != source.Unknown }
+
+func (c *cursor) InFrame() bool { return c.blocks != nil }
 
 func (c *cursor) Pos() (int64, bool) {
-	if c.stop != nil {
-		return 0, false
-	}
-	return c.Offset(), true
+	return c.pos, c.err == nil && (!c.InFrame() || c.ring.Size == c.window)
 }
 
 func (c *cursor) Close() {
-	c.endFrame()
-	c.Input.Close()
+	c.closeBlocks()
+	c.in.Close()
+}
+
+func (c *cursor) closeBlocks() {
+	if c.blocks != nil {
+		c.blocks.close()
+		c.blocks = nil
+	}
 }
 
 func (c *cursor) Next() ([]byte, error) {
-	f := &c.frame
-	if c.stop == nil {
-		if err := f.start(c.Input); err != nil || f.Skippable {
+	if c.err != nil {
+		return nil, c.err
+	}
+	if !c.InFrame() {
+		if err := c.startFrame(0); err != nil || !c.InFrame() {
 			return nil, err
 		}
-		c.given = 0
-		c.next, c.stop = iter.Pull2(c.decode)
 	}
-	piece, err, more := c.next()
-	if more && err == nil && f.HasFCS && uint64(c.given)+uint64(len(piece)) >= f.FrameContentSize {
-		// A reader that knows the size asks for nothing after these bytes, so they wait for the checksum.
-		piece = append(c.Out(len(piece)), piece...)
-		_, err, more = c.next()
-		if more && err == nil {
-			err = c.blame(zstd.ErrFrameSizeExceeded)
-		}
+	piece, err := c.decodeBlock()
+	if errors.Is(err, errShortWindow) {
+		piece, err = c.decodeAgain()
 	}
-	if !more || err != nil {
-		c.endFrame()
+	// A reader that knows the size asks for nothing after these bytes, so they wait for the checksum.
+	for err == nil && c.InFrame() && c.size == c.stated {
+		_, err = c.decodeBlock()
+	}
+	if bad, ok := errors.AsType[*format.Error](err); ok && !bad.Cut && bad.SrcOff == c.srcOff {
+		bad.Taints = c.size - int64(len(piece))
+	}
+	if format.IsCut(err) && len(piece) > 0 {
+		c.err, err = err, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.given += int64(len(piece))
 	return piece, nil
 }
 
-// decode yields the frame's blocks, and then any error.
-func (c *cursor) decode(yield func([]byte, error) bool) {
-	if err := c.decodeFrame(yield); err != nil {
-		yield(nil, err)
+// startFrame gives the frame no longer a window than it has proved to need, or than can be
+// stored. zstd --long declares up to 2 GiB whatever the data. A pipe gets all of that, since it cannot be read again.
+func (c *cursor) startFrame(needed int64) error {
+	c.frame = frame{srcOff: c.in.Offset(), stated: -1}
+	h, err := readFrameHeader(c.in)
+	c.pos = c.in.Offset()
+	if err != nil || h.Skippable {
+		return err
 	}
+	c.window, c.hasChecksum = int(h.window()), h.HasCheckSum
+	if h.HasFCS {
+		c.stated = int64(min(h.FrameContentSize, 1<<62))
+	}
+	c.hash.Reset()
+	size := c.window
+	if size > window.MaxStored && c.in.Size != source.Unknown {
+		size = min(size, int(max(needed, blocks.LongWindow)))
+	}
+	c.ring.Start(size)
+	c.blocks = newBlockReader(c.in, c.srcOff)
+	return nil
 }
 
-// decodeFrame gives the frame no larger a window than it proves to need. The
-// library allocates all that a frame declares, and zstd --long declares up to 2 GiB
-// whatever the data. So it is first told of a smaller window. If it then refuses
-// a match that reaches further back, the frame is decoded again with a window of
-// twice the text so far, which keeps the total time linear.
-func (c *cursor) decodeFrame(yield func([]byte, error) bool) (err error) {
-	defer format.Contain(&err) // here, because leaving the coroutine loses the stack
-	f := &c.frame
-	most := min(c.Size-f.srcOff, format.WindowSize.Max) * maxRatio // that the rest of the file could fill
-	if f.HasFCS {
-		most = int64(min(uint64(most), f.FrameContentSize))
+var errShortWindow = errors.New("the frame needs more of its window")
+
+// decodeAgain takes the frame from its start to the block that needs a longer window. That is
+// made twice the text so far, which keeps the total time linear.
+func (c *cursor) decodeAgain() (piece []byte, err error) {
+	given := c.size
+	c.closeBlocks()
+	c.in.Rewind(c.srcOff)
+	err = c.startFrame(2 * given)
+	for err == nil && c.InFrame() && c.size <= given {
+		piece, err = c.decodeBlock()
 	}
-	size := min(most, blocks.LongWindow)
-	if c.Size == source.Unknown {
-		size = most // a pipe cannot be read again
+	return piece, err
+}
+
+// decodeBlock ends the frame after its last block. It returns that block's text even if the checksum is missing or wrong.
+func (c *cursor) decodeBlock() ([]byte, error) {
+	if c.parallel && c.size >= minPipelined {
+		c.blocks.runAhead()
 	}
-	for {
-		size = f.limitWindow(size)
-		reserved, err := c.ReserveWindow(c.budget, size)
-		if err != nil {
-			return err
+	b := c.blocks.next()
+	if b.err != nil {
+		return nil, b.err
+	}
+	if c.stated >= 0 && c.size+int64(b.size) > c.stated {
+		return nil, damage(c.srcOff, errSize)
+	}
+	if err := c.ring.Room(b.size); err != nil {
+		return nil, err
+	}
+	if err := b.execute(c.ring); err != nil {
+		if int64(c.ring.Size) < min(int64(c.window), c.size) {
+			return nil, errShortWindow
 		}
-		err = c.runLibrary(&output{yield: yield, skip: c.given, reserved: reserved})
-		if err == nil || errors.Is(err, errClosed) {
-			return nil
-		}
-		windowSufficed := size >= min(most, int64(window(&f.Header)), c.given+maxBlock)
-		if windowSufficed || errors.Is(err, f.err) || errors.Is(err, zstd.ErrCRCMismatch) {
-			return c.blame(err)
-		}
-		size = min(most, 2*max(c.given, size))
-		c.Rewind(f.srcOff)
-		if err := f.start(c.Input); err != nil {
-			return err
-		}
+		return nil, damage(c.srcOff, err)
 	}
+	if c.ring.Marks != nil {
+		b.mark(c.ring.Marks)
+	}
+	piece := c.ring.Take(b.size)
+	c.pos, c.last = b.end, b.after
+	c.size += int64(b.size)
+	if c.hasChecksum {
+		_, _ = c.hash.Write(piece) // it cannot fail
+	}
+	if b.isLast {
+		return piece, c.endFrame()
+	}
+	return piece, nil
 }
 
-// runLibrary decodes the frame from its start, and releases out's reservation.
-func (c *cursor) runLibrary(out *output) error {
-	defer out.reserved.Release()
-	f, from := &c.frame, &serial
-	small := f.HasFCS && f.FrameContentSize < minPipelined || c.Size-f.srcOff <= maxBlock
-	if c.parallel && !small {
-		from = &pipelined
+func (c *cursor) endFrame() error {
+	c.closeBlocks()
+	if c.stated >= 0 && c.size != c.stated {
+		return damage(c.srcOff, errSize)
 	}
-	dec := from.get()
-	err := dec.Reset(f)
-	if err == nil {
-		_, err = dec.WriteTo(out)
+	if !c.hasChecksum {
+		return nil
 	}
-	// A decoder keeps its window, so one with a long window is not used again.
-	if dec.Reset(nil) == nil && out.reserved == nil {
-		from.Put(dec)
+	sum, err := c.in.Need(checksumSize, "a zstd frame")
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// An output yields what the library writes.
-type output struct {
-	yield    func([]byte, error) bool
-	skip     int64 // bytes that an earlier try has given
-	reserved *cache.Reservation
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.reserved.Progress()
-	skipped := min(o.skip, int64(len(p)))
-	o.skip -= skipped
-	if !o.yield(p[skipped:], nil) {
-		return 0, errClosed
+	c.pos = c.in.Offset()
+	if !sumMatches(sum, c.hash.Sum64()) {
+		return damage(c.srcOff, errChecksum)
 	}
-	return len(p), nil
-}
-
-// endFrame returns once the library has let go of the Input.
-func (c *cursor) endFrame() {
-	if c.stop != nil {
-		c.stop()
-		c.next, c.stop = nil, nil
-	}
-}
-
-// blame tells a cut or a failed read, which leave earlier bytes good, from bad data.
-func (c *cursor) blame(err error) error {
-	if f := &c.frame; f.err != nil && errors.Is(err, f.err) {
-		return f.err
-	}
-	bad := damage(c.frame.srcOff, err)
-	bad.Taints = c.given
-	return bad
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestAWindowCostsWhatTheFrameUses(t *testing.T) {
 		reach int
 		sized bool
 		want  int64
-	}{{1 << 20, false, 0}, {1 << 20, true, 0}, {16 << 20, false, 32 << 20}, {16 << 20, true, int64(len(text))}} {
+	}{{1 << 20, false, 0}, {1 << 20, true, int64(len(text))}, {16 << 20, false, 37 << 19}, {16 << 20, true, int64(len(text))}} {
 		budget := cache.New(256 << 20)
 		s, err := Open(t.Context(), source.Bytes(packLong(text, c.reach, c.sized)), budget)
 		if err != nil {
@@ -69,12 +70,25 @@ func (f panickingFile) ReadAt(ctx context.Context, p []byte, off int64) (int, er
 	return f.Bytes.ReadAt(ctx, p, off)
 }
 
-func TestAPanicUnderTheLibraryIsABug(t *testing.T) {
+func TestAPanicOnEitherCoreIsABug(t *testing.T) {
 	src := panickingFile{pack(blockstest.Text(8 << 20))}
 	for cores := 1; cores <= 2; cores++ {
 		_, err := open.Read(t.Context(), src, cores)
 		if bug, ok := errors.AsType[*format.Bug](err); !ok || !strings.Contains(bug.Stack, "panickingFile") {
 			t.Errorf("%d cores: got %#v", cores, err)
 		}
+	}
+}
+
+func TestEveryLevelAndStrategy(t *testing.T) {
+	text := blockstest.Mixed(1200 << 10)
+	for level := 1; level <= 22; level++ {
+		open.Written(t, text[:400<<10], fmt.Sprintf("zstd -c --ultra -%d --zstd=wlog=%d,clog=17,hlog=17", level, min(level+16, 24)))
+	}
+	for strategy := 1; strategy <= 9; strategy++ {
+		open.Written(t, text, fmt.Sprintf("zstd -c --zstd=strategy=%d,wlog=%d", strategy, 9+strategy))
+	}
+	for _, flags := range []string{"--fast=5", "--no-check", "--long=24", "--no-compress-literals", "--rsyncable", "--target-compressed-block-size=2000 --zstd=wlog=17"} {
+		open.Written(t, text, "zstd -c "+flags)
 	}
 }

@@ -96,3 +96,22 @@ func Fuzz(f *testing.F) {
 	oracle := func(r io.Reader) (io.Reader, error) { return dec, dec.Reset(r) }
 	open.Fuzz(f, oracle, slices.Concat(skippable(1), pack(blockstest.Text(300))))
 }
+
+func BenchmarkDecode(b *testing.B) {
+	text := blockstest.Text(4 << 20)
+	data := pack(text)
+	library, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	for name, decode := range map[string]func() ([]byte, error){
+		"hcfs":    func() ([]byte, error) { return Decode(text[:0], data, len(text)) },
+		"library": func() ([]byte, error) { return library.DecodeAll(data, text[:0]) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				if _, err := decode(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
