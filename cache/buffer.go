@@ -40,7 +40,7 @@ func NewBuffer(n int) *Buffer {
 		capacity = n
 	}
 	if b == nil {
-		b = &Buffer{B: make([]byte, 0, capacity)}
+		b = &Buffer{B: Allocate(capacity)}
 	}
 	b.refs.Store(1)
 	return b

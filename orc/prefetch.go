@@ -1,7 +1,7 @@
 package orc
 
 import (
-	"hcfs/format/container"
+	"hcfs/format"
 	"hcfs/source"
 )
 
@@ -16,7 +16,7 @@ const preloadCores = 4
 // preload decompresses the chunks at c.positions on several cores. That is
 // nearly all the cost of a random read: every stream starts in a chunk of its own.
 func (c *cursor) preload() {
-	container.Parallel(len(c.decoders), preloadCores, func(_, i int) { c.decoders[i].preload(c.positions[i].chunk) })
+	format.Parallel(len(c.decoders), preloadCores, func(_, i int) { c.decoders[i].preload(c.positions[i].chunk) })
 }
 
 // prefetch announces, in one call, what each stream needs for about a row group

@@ -152,7 +152,7 @@ func (r *reader) wholeChunks(dst []byte, rest span) ([]byte, span) {
 	}
 	full := make([]bool, len(starts))
 	var failed atomic.Bool
-	container.Parallel(len(starts)-1, len(starts), func(_, i int) {
+	format.Parallel(len(starts)-1, len(starts), func(_, i int) {
 		if failed.Load() {
 			return
 		}

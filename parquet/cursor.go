@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -14,13 +15,14 @@ import (
 const (
 	batchRows = 1024
 
-	// batchBytes is shared among a batch's leaves, none of which gets less than leafBytes.
-	batchBytes = 1 << 20
-	leafBytes  = 512
+	// batchBytes is shared among a batch's leaves. A leaf costs less for each value if it gets
+	// goodLeafBytes, so for that a batch may grow to maxBatchBytes. None gets less than minLeafBytes.
+	batchBytes, maxBatchBytes   = 1 << 20, 16 << 20
+	goodLeafBytes, minLeafBytes = 4 << 10, 512
 )
 
 // cursors keeps readers, columns and scratch, for any file's next cursor.
-var cursors = sync.Pool{New: func() any { return new(cursor) }}
+var cursors = sync.Pool{New: func() any { return &cursor{scratches: make([]scratch, runtime.GOMAXPROCS(0))} }}
 
 type cursor struct {
 	ctx  context.Context
@@ -40,7 +42,8 @@ type cursor struct {
 	readers []reader
 	columns []table.Column
 	batch   table.Batch
-	scratch scratch
+
+	scratches []scratch // one for each core
 }
 
 func (s *scan) Open(ctx context.Context, from format.Point) (format.Cursor[*table.Batch], error) {
@@ -160,6 +163,10 @@ func (c *cursor) enter(g *rowGroup) (err error) {
 	return nil
 }
 
+func leafBudget(leaves int) int {
+	return max(batchBytes/leaves, min(goodLeafBytes, maxBatchBytes/leaves), minLeafBytes)
+}
+
 func (c *cursor) readBatch() (err error) {
 	g := &c.scan.groups[c.group]
 	row := c.row - g.first
@@ -170,26 +177,18 @@ func (c *cursor) readBatch() (err error) {
 	}
 	for i := range c.readers {
 		r := &c.readers[i]
-		if err := r.seek(row, &c.scratch); err != nil {
+		r.scratch = &c.scratches[0]
+		if err := r.seek(row); err != nil {
 			return err
 		}
-		if rows, err = r.fit(rows, max(batchBytes/len(c.readers), leafBytes)); err != nil {
+		if rows, err = r.fit(rows, leafBudget(len(c.readers))); err != nil {
 			return err
 		}
 	}
-	readers, columns := c.readers, resize(&c.columns, len(c.scan.fields))
-	for i, field := range c.scan.fields {
-		n := &c.scan.root.children[field]
-		if n.leaves() == 0 {
-			allNull(&columns[i], rows)
-		} else if slots, err := assemble(n, readers, &columns[i], rows); err != nil {
-			return err
-		} else if slots != rows {
-			return errLevels(&readers[0])
-		}
-		readers = readers[n.leaves():]
+	if err := c.readFields(rows); err != nil {
+		return err
 	}
-	c.batch = table.Batch{Rows: rows, Columns: columns, Position: table.Position{Row: c.row, Known: true}}
+	c.batch = table.Batch{Rows: rows, Columns: c.columns, Position: table.Position{Row: c.row, Known: true}}
 	c.row += int64(rows)
 	if c.row == g.first+g.rows {
 		for i := range c.readers {

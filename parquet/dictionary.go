@@ -102,8 +102,8 @@ func (r *reader) decodeDictionary(d *dictionary) error {
 	if err := plain.open(r.leaf, encPlain, page.B, 0, int(h.plain)); err != nil {
 		return err
 	}
-	if r.leaf.physical == typeByteArray {
-		d.entries.Bytes = slices.Grow(d.entries.Bytes, int(max(h.plain-4*h.slots, 0))+padding)
+	if size := int(max(h.plain-4*h.slots, 0)) + padding; r.leaf.physical == typeByteArray && cap(d.entries.Bytes) < size {
+		d.entries.Bytes = cache.Allocate(size)
 	}
 	if !plain.read(page.B, &d.entries, int(h.slots), nil) {
 		return format.Corruptf(h.off, "malformed Parquet dictionary in column %q", r.leaf.name)
@@ -129,7 +129,7 @@ func (r *reader) takeCodes(col *table.Column, n int) error {
 	if passOn {
 		col.Dict, codes = r.dict.shared, extend(&col.Codes, n)
 	} else {
-		codes = resize(&r.cursor.scratch.codes, n)
+		codes = resize(&r.scratch.codes, n)
 	}
 	if !readHybrid(&r.values.runs, r.page.B, codes) || !below(codes, uint32(r.dict.n)) {
 		return r.malformed()

@@ -9,14 +9,17 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	pq "github.com/parquet-go/parquet-go"
+	encodings "github.com/parquet-go/parquet-go/encoding"
 
 	"hcfs/cache"
 	"hcfs/format"
+	"hcfs/format/formattest"
 	"hcfs/source"
 	"hcfs/table"
 )
@@ -327,4 +330,34 @@ func libraryPages(data []byte) error {
 		}
 	}
 	return nil
+}
+
+func TestAWideGroupIsReadWholeAndResumes(t *testing.T) {
+	const columns, rows = 4 * table.Wide, 1500
+	schema, want := pq.Group{}, []byte(nil)
+	for i := range columns {
+		schema[fmt.Sprintf("c%04d", i)] = pq.Encoded(pq.Leaf(pq.Int64Type), []encodings.Encoding{&pq.Plain, &pq.RLEDictionary}[i%2])
+		want = fmt.Appendf(want, "c%04d,", i)
+	}
+	var file bytes.Buffer
+	w := pq.NewWriter(&file, pq.NewSchema("t", schema), pq.PageBufferSize(4<<10))
+	for row := range rows {
+		want[len(want)-1] = '\n'
+		values := make(pq.Row, columns)
+		for i := range values {
+			values[i] = pq.Int64Value(int64(row*i%1000)).Level(0, 0, i)
+			want = append(strconv.AppendInt(want, values[i].Int64(), 10), ',')
+		}
+		if _, err := w.WriteRows([]pq.Row{values}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want[len(want)-1] = '\n'
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	r := formattest.Check(t, table.Text(open(t, source.Bytes(file.Bytes())), table.CSV))
+	if !bytes.Equal(r.Text, want) || r.Splits != 0 || len(r.Marks) < 3 {
+		t.Errorf("%d of %d bytes, %d splits and %d points", len(r.Text), len(want), r.Splits, len(r.Marks))
+	}
 }

@@ -33,10 +33,15 @@ type pager struct {
 }
 
 func (p *pager) close() {
+	p.dropWindow()
+	*p = pager{}
+}
+
+func (p *pager) dropWindow() {
 	if p.window != nil {
 		p.window.Release()
 	}
-	*p = pager{}
+	p.window = nil
 }
 
 // buffered returns what the window has from off on.
@@ -52,9 +57,7 @@ func (p *pager) bytes(off, n int64) (_ []byte, err error) {
 	if b := p.buffered(off); int64(len(b)) >= n {
 		return b, nil
 	}
-	if p.window != nil {
-		p.window.Release()
-	}
+	p.dropWindow()
 	if p.file.small() {
 		p.windowOff = 0
 		p.window, err = p.file.whole(p.ctx)
@@ -137,8 +140,7 @@ func (p *pager) decompress(h *header) (*cache.Buffer, error) {
 	}
 	if h.stored > windowSize && !p.file.small() {
 		// The next column's page reuses the memory while it is warm.
-		defer p.window.Release()
-		p.window = nil
+		defer p.dropWindow()
 	}
 	stored = stored[:h.stored]
 	if h.hasCRC && crc32.ChecksumIEEE(stored) != h.crc {

@@ -22,8 +22,9 @@ type place struct {
 type reader struct {
 	pager
 	position
-	leaf   *leaf
-	cursor *cursor
+	leaf    *leaf
+	cursor  *cursor
+	scratch *scratch // that of the goroutine which has the reader now
 
 	page     *cache.Buffer
 	here     place // of page
@@ -97,11 +98,14 @@ func (r *reader) nextPage(row int64) (ok bool, err error) {
 		}
 		r.slotSize = max(r.slotSize, r.dict.entrySize)
 	}
+	if r.next >= r.chunk.end {
+		r.dropWindow()
+	}
 	return true, nil
 }
 
 // seek moves forwards to the start of a row of the group.
-func (r *reader) seek(row int64, s *scratch) error {
+func (r *reader) seek(row int64) error {
 	for r.left == 0 || r.row < row {
 		if r.left == 0 {
 			if ok, err := r.nextPage(row); err != nil {
@@ -113,7 +117,7 @@ func (r *reader) seek(row int64, s *scratch) error {
 		if r.row == 0 && row == 0 {
 			break // read refuses a chunk that starts inside a row
 		}
-		if err := r.seekInPage(int(row-r.here.row), s); err != nil {
+		if err := r.seekInPage(int(row - r.here.row)); err != nil {
 			return err
 		}
 		r.row = r.here.row + int64(r.started)
@@ -123,13 +127,13 @@ func (r *reader) seek(row int64, s *scratch) error {
 
 // seekInPage goes by way of bookmarks that all cursors share, so that each part
 // of a large page is skipped once, however many splits fall into it.
-func (r *reader) seekInPage(row int, s *scratch) error {
+func (r *reader) seekInPage(row int) error {
 	stride := max(bookmarkRows, (r.slots+maxBookmarks-1)/maxBookmarks)
 	for i := r.started/stride + 1; i*stride <= row && r.left > 0; i++ {
 		mark, err := cache.Load(r.ctx, r.file.cache, r.file.key(r.here.off, int64(i)), func() (*position, error) {
 			mark := new(position)
 			mark.set(&r.position)
-			if !mark.skipTo(r.page.B, i*stride, s) {
+			if !mark.skipTo(r.page.B, i*stride, r.scratch) {
 				return nil, r.malformed()
 			}
 			return mark, nil
@@ -142,7 +146,7 @@ func (r *reader) seekInPage(row int, s *scratch) error {
 		}
 		r.set(mark)
 	}
-	if !r.skipTo(r.page.B, row, s) {
+	if !r.skipTo(r.page.B, row, r.scratch) {
 		return r.malformed()
 	}
 	return nil
@@ -156,9 +160,9 @@ func (r *reader) fit(rows, budget int) (int, error) {
 		limit = min(limit, rows)
 	}
 	if r.values.enc == encDeltaBytes {
-		limit = r.values.fitPrefixes(r.page.B, limit, budget, &r.cursor.scratch)
+		limit = r.values.fitPrefixes(r.page.B, limit, budget, r.scratch)
 	}
-	_, started, ok := r.span(r.page.B, rows, limit, &r.cursor.scratch)
+	_, started, ok := r.span(r.page.B, rows, limit, r.scratch)
 	if !ok {
 		return 0, r.malformed()
 	}
@@ -198,7 +202,7 @@ func (r *reader) readRepeated(col *table.Column, rows int) error {
 				break
 			}
 		}
-		slots, started, ok := r.span(r.page.B, rows, maxSlots, &r.cursor.scratch)
+		slots, started, ok := r.span(r.page.B, rows, maxSlots, r.scratch)
 		if !ok {
 			return r.malformed()
 		} else if slots == 0 {
@@ -244,7 +248,7 @@ func (r *reader) take(col *table.Column, n int) error {
 		}
 		col.Dict, col.Codes = nil, col.Codes[:0]
 	}
-	if !r.values.read(data, col, dense, &r.cursor.scratch) {
+	if !r.values.read(data, col, dense, r.scratch) {
 		return r.malformed()
 	}
 	return nil

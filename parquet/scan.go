@@ -15,12 +15,13 @@ const splitText = 3 << 19
 // A scan is some fields of a file, in the rows that may match.
 type scan struct {
 	*file
-	fields    []int
-	leaves    []*leaf // the fields', in order
-	where     []table.Predicate
-	pruned    cache.Owner // of the rows that where leaves
-	remote    bool
-	splitText float64
+	fields      []int
+	leaves      []*leaf // the fields', in order
+	firstLeaves []int   // where each field's start among them
+	where       []table.Predicate
+	pruned      cache.Owner // of the rows that where leaves
+	remote      bool
+	splitText   float64
 }
 
 func (f *file) Scan(fields []int, where []table.Predicate) format.Decoder[*table.Batch] {
@@ -32,6 +33,7 @@ func (f *file) Scan(fields []int, where []table.Predicate) format.Decoder[*table
 	s.remote = s.remote && !f.small()
 	for _, field := range fields {
 		n := &f.root.children[field]
+		s.firstLeaves = append(s.firstLeaves, len(s.leaves))
 		for i := n.leaf; i < n.leafStop; i++ {
 			s.leaves = append(s.leaves, &f.leaves[i])
 		}
@@ -72,9 +74,19 @@ func (s *scan) plainSize(g *rowGroup) (size float64) {
 
 // step is the distance between the rows of g at which a split may fall. No batch runs past one.
 func (s *scan) step(g *rowGroup) int64 {
+	if s.tooWideToSplit(g) {
+		return g.rows
+	}
 	step := max(int64(s.splitText/s.rowText(g)), 1)
 	if step > batchRows {
 		step -= step % batchRows
 	}
 	return step
+}
+
+// tooWideToSplit reports whether a split inside g would have too few rows to pay for opening
+// every column. The cores then share each batch's columns instead.
+func (s *scan) tooWideToSplit(g *rowGroup) bool {
+	const fewRows = 512
+	return len(s.fields) >= table.Wide && s.splitText/s.rowText(g) < fewRows
 }

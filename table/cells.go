@@ -33,7 +33,12 @@ type cellMaker struct {
 	inPlace  bool // the text may be the column's own bytes, which have no preamble
 	own      cells
 	picked   []span
-	gathered Column // from a dictionary that is not rendered
+	gathered Column // from a dictionary that is not rendered, or the JSON of a nested column
+
+	children    []cellMaker
+	parts       []joinColumn // their cells
+	punctuation []byte
+	sizes       []int
 }
 
 // sparse is the share of rows below which those kept are rendered one by one.
@@ -45,14 +50,27 @@ func (m *cellMaker) render(w *valueWriter, t *Type, c *Column, n int, keep []int
 	if keep != nil && len(keep) < n/sparse {
 		return m.oneByOne(w, t, c, n, keep)
 	}
-	m.own.text = append(m.own.text[:0], preamble...)
-	m.own.spans = slices.Grow(m.own.spans[:0], n)[:n]
-	text, ok := m.wholeColumn(t, c)
+	all, ok := m.renderAll(t, c, n)
 	if !ok {
 		return m.oneByOne(w, t, c, n, keep)
 	}
+	if keep == nil {
+		return all
+	}
+	m.picked = slices.Grow(m.picked[:0], len(keep))[:len(keep)]
+	for i, row := range keep {
+		m.picked[i] = all.spans[row]
+	}
+	return cells{all.text, m.picked}
+}
+
+// renderAll returns the cells of all n rows, if there is a fast way to do so.
+func (m *cellMaker) renderAll(t *Type, c *Column, n int) (cells, bool) {
+	m.own.text = append(m.own.text[:0], preamble...)
+	m.own.spans = slices.Grow(m.own.spans[:0], n)[:n]
+	text, ok := m.wholeColumn(t, c)
 	spans := m.own.spans
-	if len(c.Nulls) > 0 {
+	if ok && len(c.Nulls) > 0 {
 		null := m.null
 		for i, isNull := range c.Nulls[:n] {
 			s := spans[i]
@@ -62,14 +80,15 @@ func (m *cellMaker) render(w *valueWriter, t *Type, c *Column, n int, keep []int
 			spans[i] = s
 		}
 	}
-	if keep == nil {
-		return cells{text, spans}
+	return cells{text, spans}, ok
+}
+
+// forget lets go of the table's memory.
+func (m *cellMaker) forget() {
+	clear(m.parts)
+	for i := range m.children {
+		m.children[i].forget()
 	}
-	m.picked = slices.Grow(m.picked[:0], len(keep))[:len(keep)]
-	for i, row := range keep {
-		m.picked[i] = spans[row]
-	}
-	return cells{text, m.picked}
 }
 
 func (m *cellMaker) oneByOne(w *valueWriter, t *Type, c *Column, n int, keep []int32) cells {
@@ -114,7 +133,11 @@ func (m *cellMaker) wholeColumn(t *Type, c *Column) (text []byte, ok bool) {
 		return small.text, true
 	case Int, Uint:
 		return m.integers(t.Kind, c.Ints[:len(m.own.spans)]), true
-	case Float32, Float64, Decimal, Date, Time, Timestamp, Instant:
+	case Float32, Float64:
+		return m.floats(t.Kind, c), true
+	case List, Map, Struct:
+		return m.nested(t, c)
+	case Decimal, Date, Time, Timestamp, Instant:
 		return m.scalars(t, c)
 	case String:
 		return m.strings(c)
@@ -126,10 +149,7 @@ func (m *cellMaker) lookUp(t *Type, c *Column) ([]byte, bool) {
 	spans := m.own.spans
 	entries := c.Dict.rendered(t, m.format, len(spans))
 	if entries == nil {
-		if t.Kind != String || c.Dict.n == 0 || !c.Dict.gather(&m.gathered, c, len(spans), m.budget) {
-			return nil, false
-		}
-		return m.strings(&m.gathered)
+		return m.gather(t, c)
 	}
 	byCode := entries.spans
 	for i, code := range c.Codes[:len(spans)] {
@@ -140,6 +160,32 @@ func (m *cellMaker) lookUp(t *Type, c *Column) ([]byte, bool) {
 		}
 	}
 	return entries.text, true
+}
+
+// gather renders a column whose dictionary is not rendered, from a copy of its entries in row order.
+func (m *cellMaker) gather(t *Type, c *Column) ([]byte, bool) {
+	rows, entries, to := len(m.own.spans), &c.Dict.values, &m.gathered
+	switch {
+	case c.Dict.n == 0:
+	case t.Kind == Int || t.Kind == Uint:
+		to.Ints = entriesOf(to.Ints, entries.Ints[:c.Dict.n], c.Codes[:rows])
+		return m.integers(t.Kind, to.Ints), true
+	case t.Kind == Float32 || t.Kind == Float64:
+		to.Floats = entriesOf(to.Floats, entries.Floats[:c.Dict.n], c.Codes[:rows])
+		return m.floats(t.Kind, to), true
+	case t.Kind == String && c.Dict.gather(to, c, rows, m.budget):
+		return m.strings(to)
+	}
+	return nil, false
+}
+
+// entriesOf returns the entries for the codes, in the memory of dst. A NULL's code may be anything.
+func entriesOf[T int64 | float64](dst, entries []T, codes []uint32) []T {
+	dst = slices.Grow(dst[:0], len(codes))[:len(codes)]
+	for i, code := range codes {
+		dst[i] = entries[min(int(code), len(entries)-1)]
+	}
+	return dst
 }
 
 const smallInts = 1 << 10
@@ -198,6 +244,28 @@ func (m *cellMaker) integers(kind Kind, values []int64) []byte {
 	return m.finish(text[:end])
 }
 
+const floatRoom = len("-0.0000012345678901234567")
+
+func (m *cellMaker) floats(kind Kind, c *Column) []byte {
+	spans := m.own.spans
+	place := func(i int) int { return len(preamble) + i*floatRoom }
+	text := slices.Grow(m.own.text, len(spans)*floatRoom+maxPut)
+	text = text[:cap(text)]
+	for i := 0; i < len(spans); i++ {
+		i += putFloats(text, place(i), c.Floats[i:len(spans)], spans[i:], kind)
+		if i == len(spans) {
+			break
+		}
+		x, b := c.Floats[i], text[place(i):]
+		n := putFloat(b, x, kind)
+		if !isFinite(x) && m.format == JSONL {
+			n = copy(b, `"`+string(b[:n])+`"`)
+		}
+		spans[i] = span{uint32(place(i)), uint32(n)}
+	}
+	return m.finish(text[:place(len(spans))])
+}
+
 // scalars renders the other kinds whose text is short and needs no escapes.
 func (m *cellMaker) scalars(t *Type, c *Column) ([]byte, bool) {
 	text, spans, kind := m.own.text, m.own.spans, t.Kind
@@ -219,15 +287,13 @@ func (m *cellMaker) scalars(t *Type, c *Column) ([]byte, bool) {
 			n = putDate(b, c.Ints[i])
 		case Time:
 			n = putTime(b, c.Ints[i])
-		case Decimal:
+		default:
 			v, fits := c.unscaled(i)
 			stored, shown := c.scales(t, i)
 			if !fits || !isShortScale(stored, shown) {
 				return nil, false
 			}
 			n, quoted = putDecimal(b, v, stored, shown), false
-		default:
-			n, quoted = putFloat(b, c.Floats[i], kind), isJSON && !isFinite(c.Floats[i])
 		}
 		text = text[:start+1+n]
 		spans[i] = span{uint32(start + 1), uint32(n)}

@@ -2,10 +2,8 @@ package table
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 )
 
 // The put functions write at the start of b and return the text's length. They
@@ -87,66 +85,4 @@ func putFraction(b []byte, u uint32) int {
 	digits := eightDigits(u)
 	binary.LittleEndian.PutUint64(b, digits|asciiZeros)
 	return (bits.Len64(digits) + 7) >> 3
-}
-
-func isFinite(x float64) bool { return x-x == 0 }
-
-// putFloat writes the shortest digits that read back as x at the kind's width.
-func putFloat(b []byte, x float64, kind Kind) int {
-	if x != x {
-		return copy(b, "NaN")
-	}
-	b[0] = '-'
-	n := int(math.Float64bits(x) >> 63)
-	b, x = b[n:], math.Abs(x)
-	width, small, large := 64, 1e-6, 1e21
-	if kind == Float32 {
-		width, small, large = 32, float64(float32(1e-6)), float64(float32(1e21))
-	}
-	switch {
-	case !isFinite(x):
-		return n + copy(b, "Infinity")
-	case x != 0 && x < small || x >= large:
-		end := len(strconv.AppendFloat(b[:0], x, 'e', -1, width))
-		if string(b[end-4:end-1]) == "e-0" {
-			b[end-2] = b[end-1]
-			end--
-		}
-		return n + end
-	}
-	if whole, fraction, ok := fewDigits(x, kind); ok {
-		end := putUint(b, whole)
-		b[end] = '.'
-		return n + end + 1 + max(1, putFraction(b[end+1:], fraction))
-	}
-	end := len(strconv.AppendFloat(b[:0], x, 'f', -1, width))
-	if x == math.Trunc(x) {
-		end += copy(b[end:], ".0")
-	}
-	return n + end
-}
-
-// fewDigits finds the prices and measurements that most tables hold without a
-// search. No two decimals of 15 digits (6 for a Float32) read as the same
-// float, so one that reads back as x is its shortest form. The fraction has eight places.
-func fewDigits(x float64, kind Kind) (whole uint64, fraction uint32, ok bool) {
-	limit := 1e15
-	if kind == Float32 {
-		limit = 1e6
-	}
-	if x >= limit {
-		return 0, 0, false
-	}
-	places := 8
-	for x*float64(int64(pow10[places])) >= limit {
-		places--
-	}
-	unit := int64(pow10[places])
-	m := int64(x*float64(unit) + 0.5)
-	if kind == Float32 {
-		ok = float32(m)/float32(unit) == float32(x)
-	} else {
-		ok = float64(m)/float64(unit) == x
-	}
-	return uint64(int64(x)), uint32(m-int64(x)*unit) * uint32(pow10[8-places]), ok
 }

@@ -42,13 +42,18 @@ func (f *filter) forget() {
 	f.depth, f.writer.err = 0, nil
 }
 
-// all lists the first n rows.
 func (f *filter) all(n int) []int32 {
-	f.keep = slices.Grow(f.keep[:0], n)[:n]
-	for i := range f.keep {
-		f.keep[i] = int32(i)
-	}
+	f.keep = firstRows(f.keep, n)
 	return f.keep
+}
+
+// firstRows returns the numbers below n, in the memory of rows.
+func firstRows(rows []int32, n int) []int32 {
+	rows = slices.Grow(rows[:0], n)[:n]
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
 }
 
 // apply returns the rows to keep, or nil for all.

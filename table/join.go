@@ -1,5 +1,7 @@
 package table
 
+import "slices"
+
 // slack is how far past its end a fast join may read any text, or write its output.
 const slack = 64
 
@@ -37,4 +39,16 @@ func joinPlain(dst []byte, columns []joinColumn, first, end int) (row, size int)
 		size = len(dst) - len(rest)
 	}
 	return row, size
+}
+
+// rowSizes returns, in the memory of sizes, how much join writes for each row.
+func rowSizes(sizes []int, columns []joinColumn, rows int) []int {
+	sizes = slices.Grow(sizes[:0], rows)[:rows]
+	clear(sizes)
+	for _, c := range columns {
+		for i, cell := range c.spans[:rows] {
+			sizes[i] += int(cell.len) + len(c.after)
+		}
+	}
+	return sizes
 }

@@ -33,7 +33,7 @@ func (l *layout) startCell(name string) {
 		*text = append(*text, ',')
 	}
 	if l.format == JSONL {
-		*text = append(appendJSONString(*text, []byte(name)), ':')
+		*text = appendName(*text, name)
 	}
 }
 

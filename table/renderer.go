@@ -1,6 +1,7 @@
 package table
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -12,12 +13,15 @@ const maxPiece = 1 << 20
 // A renderer turns batches into text in two steps. First each column becomes
 // cells, in a tight loop for its kind; then join copies the cells, and the
 // literals between them, into rows.
+//
+// A row of a Wide table would touch more memory than the processor's cache holds. So there each
+// strip of columns is joined first, on any core, and its rows are the cells of the last join.
 type renderer struct {
 	rows    *rowDecoder
-	writer  valueWriter
 	filter  filter
-	makers  []cellMaker
-	columns []joinColumn
+	strips  []strip      // one for each core
+	joined  []joinColumn // a Wide table's strips
+	columns []joinColumn // those, or else the first strip's
 	out     []byte
 
 	batch     *Batch
@@ -25,27 +29,21 @@ type renderer struct {
 	next, end int     // the cells that are not joined yet
 }
 
-var renderers = sync.Pool{New: func() any { return new(renderer) }}
+var renderers = sync.Pool{New: func() any { return &renderer{strips: make([]strip, runtime.GOMAXPROCS(0))} }}
 
 func newRenderer(d *rowDecoder) *renderer {
 	r := renderers.Get().(*renderer)
-	n := len(d.outputs)
 	r.rows = d
-	r.makers = slices.Grow(r.makers[:0], n)[:n]
-	r.columns = slices.Grow(r.columns[:0], n)[:n]
-	for i := range n {
-		m := &r.makers[i]
-		m.format, m.null, m.budget, m.inPlace = d.layout.format, d.layout.null, maxPiece, true
-		r.columns[i].after = d.layout.literals[i+1]
-	}
 	return r
 }
 
 // release keeps the scratch space, but nothing of the table.
 func (r *renderer) release() {
-	clear(r.columns)
+	for i := range r.strips {
+		r.strips[i].forget()
+	}
 	r.filter.forget()
-	r.rows, r.batch, r.waiting, r.next, r.end, r.writer.err = nil, nil, nil, 0, 0, nil
+	r.rows, r.batch, r.columns, r.waiting, r.next, r.end = nil, nil, nil, nil, 0, 0
 	renderers.Put(r)
 }
 
@@ -62,28 +60,42 @@ func (r *renderer) start(b *Batch) error {
 	return r.makeCells(keep)
 }
 
-func (r *renderer) makeCells(keep []int32) error {
-	b, wanted := r.batch, keep
-	r.next, r.end = 0, b.Rows
-	if keep != nil {
-		r.end = len(keep)
+// makeCells renders the rows in keep, or all if that is nil. Those that there is no room for are left waiting.
+func (r *renderer) makeCells(keep []int32) (err error) {
+	r.next = 0
+	if n := len(r.rows.outputs); n < Wide {
+		r.end, err = r.strips[0].render(r.rows, 0, n, r.batch, keep)
+		r.columns = r.strips[0].columns
+	} else {
+		r.end, err = r.joinStrips(keep)
 	}
-	for i, out := range r.rows.outputs {
-		c := r.makers[i].render(&r.writer, out.typ, &b.Columns[out.column], b.Rows, keep)
-		if r.writer.err != nil {
-			return r.writer.err
-		}
-		r.columns[i].cells = c
-		if len(c.spans) < r.end {
-			if wanted == nil {
-				wanted = r.filter.all(b.Rows)
-			}
-			r.end = len(c.spans)
-			keep = wanted[:r.end]
-		}
+	if keep == nil && r.end < r.batch.Rows {
+		keep = r.filter.all(r.batch.Rows)
 	}
-	r.waiting = wanted[min(r.end, len(wanted)):]
-	return nil
+	r.waiting = keep[min(r.end, len(keep)):]
+	return err
+}
+
+var nothingAfter = make([]byte, 0, slack)
+
+func (r *renderer) joinStrips(keep []int32) (rows int, err error) {
+	n := len(r.rows.outputs)
+	count := (n + stripWidth - 1) / stripWidth
+	r.joined = slices.Grow(r.joined[:0], count)[:count]
+	err = EachStrip(n, len(r.strips), func(worker, first, end int) error {
+		s, joined := &r.strips[worker], &r.joined[first/stripWidth]
+		rows, err := s.render(r.rows, first, end, r.batch, keep)
+		if err != nil {
+			return err
+		}
+		joined.after = nothingAfter
+		return s.joinInto(&joined.cells, rows)
+	})
+	r.columns, rows = r.joined, r.batch.Rows
+	for _, c := range r.joined {
+		rows = min(rows, len(c.spans))
+	}
+	return rows, err
 }
 
 // piece returns the next rows of the batch.

@@ -111,17 +111,51 @@ func slowText(m *memoryTable, f Format) string {
 	return string(text)
 }
 
+func randomType(r *rand.Rand, depth int) *Type {
+	if depth == 0 {
+		return pick(r, flatTypes...)
+	}
+	child := func(name string) Field { return Field{Name: name, Type: randomType(r, r.IntN(depth))} }
+	key := Field{Type: pick(r, of(String), of(String), of(Int))}
+	return pick(r, of(List, child("")), of(Map, key, child("")), of(Struct, child("a")), of(Struct, child(`"b"`), child("c"), child("")))
+}
+
+// randomTree is randomSlots for nested types too.
+func randomTree(r *rand.Rand, t *Type, rows int) (c Column) {
+	if !t.Kind.isNested() {
+		return randomSlots(r, t, rows)
+	}
+	for hasNulls := r.IntN(2) == 0; hasNulls && len(c.Nulls) < rows; {
+		c.Nulls = append(c.Nulls, r.IntN(4) == 0)
+	}
+	slots := rows
+	if t.Kind != Struct {
+		c.Offsets = []uint32{pick[uint32](r, 0, 0, 0, 2)}
+		for i := range rows {
+			c.Offsets = append(c.Offsets, c.Offsets[i]+r.Uint32N(4))
+		}
+		slots = int(c.Offsets[rows])
+	}
+	for _, f := range t.Fields {
+		c.Children = append(c.Children, randomTree(r, f.Type, max(slots, 1)))
+	}
+	return c
+}
+
 func TestColumnsAgreeWithValues(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for round := range 150 {
+	for round := range 300 {
 		m := new(memoryTable)
 		for i := range 1 + r.IntN(4) {
-			m.fields = append(m.fields, Field{Name: strings.Repeat("name", i*i*i), Type: pick(r, flatTypes...)})
+			m.fields = append(m.fields, Field{Name: strings.Repeat("name", i*i*i), Type: randomType(r, round%3)})
+		}
+		for round%50 == 0 && len(m.fields) < Wide+5 {
+			m.fields = append(m.fields, Field{Name: "c", Type: randomType(r, r.IntN(2))})
 		}
 		for range 2 {
 			b := Batch{Rows: pick(r, 1, 7, 140)}
 			for _, f := range m.fields {
-				b.Columns = append(b.Columns, randomSlots(r, f.Type, b.Rows))
+				b.Columns = append(b.Columns, randomTree(r, f.Type, b.Rows))
 			}
 			if r.IntN(3) == 0 {
 				b.Keep = []int32{}
@@ -161,6 +195,22 @@ func TestRepeatedEntryComesInPieces(t *testing.T) {
 		if err != nil || len(piece) > 2*maxPiece || resumable != (len(text) == len(want)) || !strings.HasPrefix(want, string(text)) {
 			t.Fatalf("at %d: a piece of %d bytes, resumable %t, error %v", len(text), len(piece), resumable, err)
 		}
+	}
+}
+
+func TestAWideTableOfLongCellsComesInPieces(t *testing.T) {
+	const rows = 30
+	long := Column{Dict: NewDictionary(texts(strings.Repeat("x", 100<<10)), 1), Codes: make([]uint32, rows)}
+	m := &memoryTable{batches: []Batch{{Rows: rows}}}
+	for i := range Wide {
+		m.fields = append(m.fields, Field{Name: "c", Type: of(String)})
+		m.batches[0].Columns = append(m.batches[0].Columns, texts(slices.Repeat([]string{"y"}, rows)...))
+		if i%100 == 99 {
+			m.batches[0].Columns[i] = long
+		}
+	}
+	if got, want := textOf(t, Text(m, CSV)), slowText(m, CSV); got != want {
+		t.Errorf("%d bytes differ from the %d wanted", len(got), len(want))
 	}
 }
 

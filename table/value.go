@@ -51,7 +51,7 @@ func (k Kind) needsEscaping() bool {
 }
 
 // A valueWriter writes values one at a time. It can write any value, and so is
-// what nested types and rare cases use; cells.go has the fast ways.
+// what rare cases use; cells.go and nested.go have the fast ways.
 type valueWriter struct {
 	dates   dateMemo
 	text    []byte // a cell before it is escaped
@@ -164,7 +164,7 @@ func (w *valueWriter) appendJSON(dst []byte, v value) []byte {
 			if n > 0 {
 				dst = append(dst, ',')
 			}
-			dst = append(appendJSONString(dst, []byte(v.Fields[n].Name)), ':')
+			dst = appendName(dst, v.Fields[n].Name)
 			dst = w.appendJSON(dst, v.child(n, v.slot))
 		}
 		return append(dst, '}')

@@ -28,6 +28,9 @@ const (
 	batchBytes = 256 << 10
 	maxMarks   = 8
 	maxPooled  = 8 << 20
+
+	// A State with a window is slow to take, so so many times its size in text has to follow it.
+	smallState, stateShare = 1 << 10, 32
 )
 
 // A lineDecoder reads the rows of a text.
@@ -35,6 +38,7 @@ type lineDecoder struct {
 	text      format.Decoder[[]byte]
 	layout    *Layout
 	newParser func() (*builder, parser)
+	splits    *sync.Map // the positions that Splits has yielded, where cursors have to stop
 }
 
 func pointAfter(lines int, in format.Point) format.Point {
@@ -48,7 +52,11 @@ func (d lineDecoder) Splits(ctx context.Context) iter.Seq[format.Point] {
 		n := 0
 		for split := range d.text.Splits(ctx) {
 			n++
-			if n%every == 0 && !yield(pointAfter(1, split)) {
+			if n%every != 0 {
+				continue
+			}
+			d.splits.Store(split.Pos, nil)
+			if !yield(pointAfter(1, split)) {
 				return
 			}
 		}
@@ -58,7 +66,7 @@ func (d lineDecoder) Splits(ctx context.Context) iter.Seq[format.Point] {
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (d lineDecoder) Open(ctx context.Context, from format.Point) (format.Cursor[*table.Batch], error) {
-	c := &lineCursor{eol: d.layout.lineEnd(), footer: d.layout.FooterLines, skip: d.layout.HeaderLines, atStart: from.Pos == 0}
+	c := &lineCursor{splits: d.splits, eol: d.layout.lineEnd(), footer: d.layout.FooterLines, skip: d.layout.HeaderLines, atStart: from.Pos == 0}
 	if !c.atStart {
 		lines, size := binary.Uvarint(from.State)
 		if size <= 0 || lines == 0 || lines > uint64(format.RecordSize.Max) {
@@ -104,8 +112,10 @@ type lineCursor struct {
 	ended   error // why the text has no more
 	err     error // due at the next call
 
-	marks []mark
-	point format.Point // after the last batch; zero if there is none
+	splits   *sync.Map
+	unmarked int // text that has to pass before the next mark that is no split
+	marks    []mark
+	point    format.Point // after the last batch; zero if there is none
 }
 
 func (c *lineCursor) Pos() (int64, bool) { return c.point.Pos, c.point.Pos > 0 }
@@ -235,10 +245,7 @@ func (c *lineCursor) fill() {
 	case err != nil:
 		c.ended = format.TaintAll(err)
 	default:
-		// The State has to be taken now: the text will have moved on when the point is offered.
-		if pos, ok := c.text.Pos(); ok && pos > 0 && len(c.marks) < maxMarks {
-			c.marks = append(c.marks, mark{format.Point{Pos: pos, State: c.text.State()}, len(c.buf) + len(piece)})
-		}
+		c.mark(len(piece))
 	}
 	if last := bytes.LastIndexByte(piece, c.eol); last >= 0 {
 		c.lines = len(c.buf) + last + 1
@@ -247,5 +254,23 @@ func (c *lineCursor) fill() {
 	c.ready = c.lines
 	for n := 0; n < c.footer && c.ready > 0; n++ {
 		c.ready = bytes.LastIndexByte(c.buf[:c.ready-1], c.eol) + 1
+	}
+}
+
+// mark notes the point after a piece that is about to be appended. Its State has to be
+// taken now: the text will have moved on when the point is offered.
+func (c *lineCursor) mark(pieceSize int) {
+	c.unmarked -= pieceSize
+	pos, ok := c.text.Pos()
+	if !ok || pos <= 0 || len(c.marks) == maxMarks {
+		return
+	}
+	if _, isSplit := c.splits.Load(pos); c.unmarked > 0 && !isSplit {
+		return
+	}
+	state := c.text.State()
+	c.marks = append(c.marks, mark{format.Point{Pos: pos, State: state}, len(c.buf) + pieceSize})
+	if len(state) > smallState {
+		c.unmarked = stateShare * len(state)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 
 	"hcfs/format"
 	"hcfs/seqfile"
@@ -89,7 +90,7 @@ func (t *textTable) scan(newParser func() (*builder, parser)) format.Decoder[*ta
 	if t.src.Records != nil {
 		return numbered{t.scanValues(newParser)}
 	}
-	return numbered{lineDecoder{t.src.Text, &t.layout, newParser}}
+	return numbered{lineDecoder{t.src.Text, &t.layout, newParser, new(sync.Map)}}
 }
 
 // A parser appends one row to a batch.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hcfs/cache"
@@ -28,6 +29,8 @@ type Table struct {
 	Schema  string           // differs for any two Columns, such as the log's own text for them
 
 	Files []DataFile // in the order of their rows
+
+	mayMatch map[string]bool // for each partition that has been asked about, since many files share one
 }
 
 // A DataFile is a live file of a table.
@@ -89,6 +92,13 @@ func (l *Log) MayMatch(t *Table, partition []Value) (bool, error) {
 	if !l.Filters() {
 		return true, nil
 	}
+	key := make([]byte, 0, 64)
+	for _, v := range partition {
+		key = strconv.AppendBool(strconv.AppendQuote(strconv.AppendInt(key, int64(v.Column), 10), v.Text), v.Null)
+	}
+	if may, ok := t.mayMatch[string(key)]; ok {
+		return may, nil
+	}
 	stats := make([]dataset.ColumnStats, len(partition))
 	for i, v := range partition {
 		var err error
@@ -96,7 +106,11 @@ func (l *Log) MayMatch(t *Table, partition []Value) (bool, error) {
 			return false, err
 		}
 	}
-	return dataset.MayMatch(l.Query, stats), nil
+	if t.mayMatch == nil {
+		t.mayMatch = map[string]bool{}
+	}
+	t.mayMatch[string(key)] = dataset.MayMatch(l.Query, stats)
+	return t.mayMatch[string(key)], nil
 }
 
 // Snapshot finds t's files in the store.

@@ -23,10 +23,10 @@ type binding struct {
 func (b *binding) unchanged() bool { return b.source >= 0 && b.convert == nil && b.children == nil }
 
 func bindAll(stored []table.Field, columns []Column) ([]binding, error) {
-	bindings := make([]binding, len(columns))
+	bindings, index := make([]binding, len(columns)), indexFields(stored)
 	for i := range columns {
 		var err error
-		if bindings[i], err = bind(stored, columns[i].find(stored), &columns[i]); err != nil {
+		if bindings[i], err = bind(stored, index.find(&columns[i]), &columns[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -65,20 +65,48 @@ func ByName(fields []table.Field) []Column {
 	return columns
 }
 
-// find returns the index of c among a file's fields, or -1.
-func (c *Column) find(fields []table.Field) int {
+// A fieldIndex finds a file's fields by id, by name, and by name in lower case. Of two with one key, it has the first.
+type fieldIndex struct {
+	byID             map[int32]int
+	byName, byFolded map[string]int
+}
+
+func indexFields(fields []table.Field) fieldIndex {
+	x := fieldIndex{map[int32]int{}, map[string]int{}, map[string]int{}}
+	for i, f := range slices.Backward(fields) {
+		x.byName[f.Name], x.byFolded[strings.ToLower(f.Name)] = i, i
+		if f.ID != nil {
+			x.byID[*f.ID] = i
+		}
+	}
+	return x
+}
+
+// find returns the index of c among the fields, or -1.
+func (x fieldIndex) find(c *Column) int {
 	if c.Constant {
 		return -1
 	}
-	if c.ID != nil && slices.ContainsFunc(fields, func(f table.Field) bool { return f.ID != nil }) {
-		return slices.IndexFunc(fields, func(f table.Field) bool { return f.ID != nil && *f.ID == *c.ID })
+	if c.ID != nil && len(x.byID) > 0 {
+		if i, ok := x.byID[*c.ID]; ok {
+			return i
+		}
+		return -1
 	}
-	if i := slices.IndexFunc(fields, func(f table.Field) bool { return slices.Contains(c.Stored, f.Name) }); i >= 0 {
+	if i := firstOf(c.Stored, x.byName, strings.Clone); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(fields, func(f table.Field) bool {
-		return slices.ContainsFunc(c.Stored, func(name string) bool { return strings.EqualFold(name, f.Name) })
-	})
+	return firstOf(c.Stored, x.byFolded, strings.ToLower)
+}
+
+func firstOf(names []string, index map[string]int, key func(string) string) int {
+	first := -1
+	for _, name := range names {
+		if i, ok := index[key(name)]; ok && (first < 0 || i < first) {
+			first = i
+		}
+	}
+	return first
 }
 
 type projected struct {
@@ -127,13 +155,14 @@ func Exactly(t *table.Type, one *table.Column) table.Stats {
 
 func (p *projected) Scan(fields []int, where []table.Predicate) format.Decoder[*table.Batch] {
 	var sources []int
+	slotOf := map[int]int{-1: -1}
 	slots := make([]int, len(fields)) // where each is in the file's batches
 	for i, field := range fields {
 		source := p.bindings[field].source
-		if source >= 0 && !slices.Contains(sources, source) {
-			sources = append(sources, source)
+		if _, seen := slotOf[source]; !seen {
+			slotOf[source], sources = len(sources), append(sources, source)
 		}
-		slots[i] = slices.Index(sources, source)
+		slots[i] = slotOf[source]
 	}
 	return mapBatches(p.file.Scan(sources, p.prunable(where)), func() func(*table.Batch) (*table.Batch, error) {
 		var out table.Batch
