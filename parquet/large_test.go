@@ -361,3 +361,18 @@ func TestAWideGroupIsReadWholeAndResumes(t *testing.T) {
 		t.Errorf("%d of %d bytes, %d splits and %d points", len(r.Text), len(want), r.Splits, len(r.Marks))
 	}
 }
+
+func TestSmallPagesAreReadOnce(t *testing.T) {
+	data := write(t, events(60_000), pq.PageBufferSize(2<<10))
+	src := &spy{Bytes: data}
+	dec := table.Text(splitEvery{withoutIndexes(open(t, src)), 200 << 10}, table.CSV)
+	points := splitsAndEnds(t, dec)
+	for i := range points[1:] {
+		if _, err := piece(t.Context(), dec, points[i], points[i+1]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(points) < 10 || src.bytes > len(data)*115/100 {
+		t.Errorf("%d points read %d bytes of %d", len(points), src.bytes, len(data))
+	}
+}

@@ -14,7 +14,7 @@ const (
 	// headerGuess is read for a page header, which has no stated size.
 	headerGuess = 512
 
-	// Pages under smallPage are read several at a time, and not worth sharing.
+	// Pages under smallPage are read several at a time, and not worth sharing once decompressed.
 	smallPage  = 8 << 10
 	windowSize = 32 << 10
 )
@@ -58,14 +58,40 @@ func (p *pager) bytes(off, n int64) (_ []byte, err error) {
 		return b, nil
 	}
 	p.dropWindow()
-	if p.file.small() {
+	p.windowOff = off
+	switch {
+	case p.file.small():
 		p.windowOff = 0
 		p.window, err = p.file.whole(p.ctx)
-	} else {
-		p.windowOff = off
-		p.window, err = container.ReadRange(p.ctx, p.file.src, source.Range{Off: off, Len: max(n, min(p.readAhead, p.chunk.end-off))}, 0)
+	case p.file.isRemote():
+		n = max(n, min(p.readAhead, p.chunk.end-off))
+		p.window, err = container.ReadRange(p.ctx, p.file.src, source.Range{Off: off, Len: n}, 0)
+	case p.readAhead > 0 && n <= windowSize && off+n <= p.chunk.end:
+		err = p.copyTiles(n)
+	default:
+		p.window, err = container.ReadRange(p.ctx, p.file.src, source.Range{Off: off, Len: n}, 0)
 	}
 	return p.buffered(off), err
+}
+
+// copyTiles makes a window of at least n bytes from fixed stretches of the chunk. All cursors share
+// those, so that small pages are read only once. A remote file sees to that by itself.
+func (p *pager) copyTiles(n int64) error {
+	p.window = cache.NewBuffer(int(min(n+windowSize, p.chunk.end-p.windowOff)))
+	for off := p.windowOff; off < p.windowOff+n; off = p.windowOff + int64(len(p.window.B)) {
+		aligned := off - off%windowSize
+		start := max(aligned, p.chunk.start)
+		r := source.Range{Off: start, Len: min(aligned+windowSize, p.chunk.end) - start}
+		tile, err := p.file.cache.Chunk(p.ctx, p.file.key(start, keyTile+r.Len), func() (*cache.Buffer, error) {
+			return container.ReadRange(p.ctx, p.file.src, r, 0)
+		})
+		if err != nil {
+			return err
+		}
+		p.window.B = append(p.window.B, tile.B[off-start:]...)
+		tile.Release()
+	}
+	return nil
 }
 
 // header reads the page header at off, which is inside the chunk. The page may
@@ -93,7 +119,7 @@ func (p *pager) header(off int64) (header, error) {
 		}
 		// It starts small, since a split may need only one page.
 		p.readAhead = min(max(2*p.readAhead, h.stored+headerGuess), windowSize)
-		if h.stored >= smallPage {
+		if h.stored >= smallPage && (p.file.isRemote() || h.stored > windowSize) {
 			p.readAhead = 0
 		}
 		return h, format.BlockSize.Check(off, max(h.plain, h.stored))

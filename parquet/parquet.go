@@ -51,6 +51,8 @@ const (
 	keyPage
 	keyOffsetIndex
 	keyDictionary // less the leaf's index
+
+	keyTile = 2 * maxBookmarks // plus the tile's length
 )
 
 // Match reports whether head is the start of a Parquet file. Thrift follows
@@ -97,6 +99,11 @@ func (f *file) Fields() []table.Field { return f.root.typ.Fields }
 func (f *file) key(off, kind int64) cache.Key { return cache.Key{Owner: f.owner, A: off, B: kind} }
 
 func (f *file) small() bool { return f.src.Size() <= smallFile }
+
+func (f *file) isRemote() bool {
+	_, ok := f.src.(source.Prefetcher)
+	return ok
+}
 
 // whole returns all of a small file, for the caller to release.
 func (f *file) whole(ctx context.Context) (*cache.Buffer, error) {

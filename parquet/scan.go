@@ -5,7 +5,6 @@ import (
 
 	"hcfs/cache"
 	"hcfs/format"
-	"hcfs/source"
 	"hcfs/table"
 )
 
@@ -29,8 +28,7 @@ func (f *file) Scan(fields []int, where []table.Predicate) format.Decoder[*table
 		file: f, fields: fields, leaves: make([]*leaf, 0, len(fields)),
 		where: where, pruned: cache.NewOwner(), splitText: splitText,
 	}
-	_, s.remote = f.src.(source.Prefetcher)
-	s.remote = s.remote && !f.small()
+	s.remote = f.isRemote() && !f.small()
 	for _, field := range fields {
 		n := &f.root.children[field]
 		s.firstLeaves = append(s.firstLeaves, len(s.leaves))

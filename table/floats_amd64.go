@@ -39,8 +39,8 @@ func putFloats(text []byte, at int, values []float64, spans []span, kind Kind) i
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
 		return 0
 	}
-	return putFloatsAVX2(text, at, values, spans, widthOf(kind))
+	return putFloatsAVX2(text, at, values, spans, widthOf(kind), &floatLayouts[0])
 }
 
 //go:noescape
-func putFloatsAVX2(text []byte, at int, values []float64, spans []span, width *floatWidth) int
+func putFloatsAVX2(text []byte, at int, values []float64, spans []span, width *floatWidth, layouts *floatLayout) int

@@ -30,8 +30,8 @@ SPLAT(tensOut, 0x09ff09ff09ff09ff) // 10 * 256 - 1
 
 // No store's address depends on a value, so the work on several floats can overlap.
 //
-// func putFloatsAVX2(text []byte, at int, values []float64, spans []span, width *floatWidth) int
-TEXT ·putFloatsAVX2(SB), NOSPLIT, $8-96
+// func putFloatsAVX2(text []byte, at int, values []float64, spans []span, width *floatWidth, layouts *floatLayout) int
+TEXT ·putFloatsAVX2(SB), NOSPLIT, $8-104
 	MOVQ  text_base+0(FP), OUT
 	ADDQ  at+24(FP), OUT
 	MOVQ  values_base+32(FP), VALUES
@@ -154,7 +154,7 @@ widen:
 	VPINSRB     $0, R13, X1, X1
 	VINSERTI128 $1, X0, Y1, Y0
 	IMUL3Q      $floatLayout__size, POINT, CX
-	LEAQ        ·floatLayouts(SB), AX
+	MOVQ        layouts+88(FP), AX
 	LEAQ        (-const_minPoint*floatLayout__size)(AX)(CX*1), AX
 	VPSHUFB     floatLayout_shuffle(AX), Y0, Y0
 	VPOR        floatLayout_fill(AX), Y0, Y0
@@ -183,5 +183,5 @@ stop:
 	VZEROUPPER
 	SUBQ values_base+32(FP), VALUES
 	SHRQ $3, VALUES
-	MOVQ VALUES, ret+88(FP)
+	MOVQ VALUES, ret+96(FP)
 	RET
