@@ -33,8 +33,8 @@ def hadoop(uri, dialect=None):
     return Command("hadoop fs -text", [*java(), "org.apache.hadoop.fs.FsShell", "-text", uri], dialect)
 
 
-def duckdb(select):
-    return Command("DuckDB", ["duckdb", "-c", f"COPY ({select}) TO '/dev/stdout' (FORMAT csv, HEADER)"], "csv")
+def duckdb(select, dialect="csv"):
+    return Command("DuckDB", ["duckdb", "-c", f"COPY ({select}) TO '/dev/stdout' (FORMAT {dialect})"], dialect)
 
 
 def pyarrow(file_format, path, *query):

@@ -36,9 +36,9 @@ def cat(session, key, filesystem, view, expected):
     return seconds
 
 
-def random_reads(who, view, expected):
-    """Returns the seconds that READS random reads take in all, and checks each."""
-    offsets = random.Random(3).sample(range(expected.size - READ_SIZE), READS)
+def random_reads(who, view, expected, count=READS):
+    """Returns the seconds that the random reads take in all, and checks each."""
+    offsets = random.Random(3).sample(range(expected.size - READ_SIZE), count)
     with open(view, "rb", buffering=0) as file:
         start = time.perf_counter()
         reads = [os.pread(file.fileno(), READ_SIZE, offset) for offset in offsets]

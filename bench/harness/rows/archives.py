@@ -13,14 +13,14 @@ from ..mounts import Hcfs, mounted
 from ..scenarios import check
 from ..session import FULL_SIZE, Contender
 
-MEMBERS, PATIENCE = 10, 8
+MEMBERS, PATIENCE = 10, 15
 
 TITLE = "Archives"
 NOTE = (
     "Go's source tree, packed by GNU tar with pigz or zstd, and by zip. `grep` is the time from starting a mount with no "
     f"index to the end of `grep -r`. `member` is the mean time to open and read one of {MEMBERS} random files, on a fresh "
     "mount that has its index and has listed its top. The peers are ratarmount and Debian's AVFS, archivemount and fuse-zip. "
-    f"archivemount is stopped after {PATIENCE} s, and that counts as its time. hcfs also decodes the compressed "
+    f"A peer's `grep` is stopped after {PATIENCE} s, and that counts as its time. hcfs also decodes the compressed "
     "files in the tree, which the peers do not."
 )
 
@@ -67,10 +67,10 @@ class HcfsFolder(Hcfs):
 
 
 class Peer:
-    peer = True
+    peer, patience = True, PATIENCE
 
-    def __init__(self, session, name, argv, inside="", patience=process.TIMEOUT, index_file=None):
-        self.session, self.name, self.argv, self.inside, self.patience = session, name, argv, inside, patience
+    def __init__(self, session, name, argv, inside="", index_file=None):
+        self.session, self.name, self.argv, self.inside = session, name, argv, inside
         self.index_file = index_file
 
     def forget(self):
@@ -95,7 +95,7 @@ def mounters(session, path, *ratarmount_flags):
     if path.suffix == ".zip":
         yield Peer(session, "fuse-zip", ["fuse-zip", "-f", "-r", path])
     else:
-        yield Peer(session, "archivemount", ["archivemount", "-f", "-o", "readonly", path], patience=PATIENCE)
+        yield Peer(session, "archivemount", ["archivemount", "-f", "-o", "readonly", path])
 
 
 def search(filesystem, top):

@@ -15,6 +15,6 @@ NAMES = "zstd lz4 xz hadoop-deflate hadoop-snappy hadoop-lz4 framed-snappy rcfil
 def rows(session):
     for name in NAMES:
         source = partial(session.data("web").source, name)
-        text_target = Target(least=1) if FORMATS[name].text_peers and name != "xz" else Target()
+        text_target = Target(least=1.3 if name == "zstd" else 1) if FORMATS[name].text_peers else Target()
         yield Row(f"scan/{name}/web", Target(), source, partial(against_peers, "scan"))
         yield Row(f"text/{name}/web", text_target, source, partial(against_peers, "text"))

@@ -17,7 +17,7 @@ LABELS = {"lzo": "lzop", "seq": "SequenceFile", "orc": "ORC", "parquet": "Parque
 
 # The target and, where there is one, the floor.
 SPEEDUPS = {
-    "gzip": {"first": (4, None), "scan": (2.5, 2), "seek": (3, 1.5), "text": (1.5, None)},
+    "gzip": {"first": (4, None), "scan": (3, 2), "seek": (3, 1.5), "text": (1.5, None)},
     "bzip2": {"first": (5, None), "scan": (3, 1.5), "seek": (5, 2), "text": (2.5, None)},
     "lzo": {"first": (4, None), "scan": (2, 1.5), "seek": (100, 20), "text": (2, None)},
     "seq": {"text": (15, 8)},
