@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"hcfs/cache"
 	"hcfs/dataset"
@@ -30,7 +31,7 @@ type Table struct {
 
 	Files []DataFile // in the order of their rows
 
-	mayMatch map[string]bool // for each partition that has been asked about, since many files share one
+	mayMatch sync.Map // a bool for each partition that has been asked about, since many files share one
 }
 
 // A DataFile is a live file of a table.
@@ -88,6 +89,7 @@ func (t *Table) parse(v Value) (*table.Column, error) {
 func (l *Log) Filters() bool { return len(l.Query.Where) > 0 }
 
 // MayMatch reports false if a partition's values show that the query wants none of its rows.
+// It is safe for concurrent use.
 func (l *Log) MayMatch(t *Table, partition []Value) (bool, error) {
 	if !l.Filters() {
 		return true, nil
@@ -96,8 +98,8 @@ func (l *Log) MayMatch(t *Table, partition []Value) (bool, error) {
 	for _, v := range partition {
 		key = strconv.AppendBool(strconv.AppendQuote(strconv.AppendInt(key, int64(v.Column), 10), v.Text), v.Null)
 	}
-	if may, ok := t.mayMatch[string(key)]; ok {
-		return may, nil
+	if may, ok := t.mayMatch.Load(string(key)); ok {
+		return may.(bool), nil
 	}
 	stats := make([]dataset.ColumnStats, len(partition))
 	for i, v := range partition {
@@ -106,11 +108,9 @@ func (l *Log) MayMatch(t *Table, partition []Value) (bool, error) {
 			return false, err
 		}
 	}
-	if t.mayMatch == nil {
-		t.mayMatch = map[string]bool{}
-	}
-	t.mayMatch[string(key)] = dataset.MayMatch(l.Query, stats)
-	return t.mayMatch[string(key)], nil
+	may := dataset.MayMatch(l.Query, stats)
+	t.mayMatch.Store(string(key), may)
+	return may, nil
 }
 
 // Snapshot finds t's files in the store.
