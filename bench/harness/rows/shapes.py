@@ -78,8 +78,14 @@ def lineitem(session):
     return built(session.root / "shape-lineitem", write) / "lineitem.parquet"
 
 
+def read(path):
+    """tpchgen asks for string views, which pyarrow cannot read from CSV."""
+    table = pa.parquet.read_table(path)
+    return table.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.string_view() else f for f in table.schema))
+
+
 def text(dialect, session, path):
-    rows = partial(pa.parquet.read_table, path)
+    rows = partial(read, path)
     contenders = [
         hcfs_rows(session, path, rows, dialect),
         rows_printer(session, peers.polars(path, dialect), rows, True),
