@@ -63,12 +63,12 @@ func (p *pager) bytes(off, n int64) (_ []byte, err error) {
 	case p.file.small():
 		p.windowOff = 0
 		p.window, err = p.file.whole(p.ctx)
-	case p.file.isRemote():
-		n = max(n, min(p.readAhead, p.chunk.end-off))
-		p.window, err = container.ReadRange(p.ctx, p.file.src, source.Range{Off: off, Len: n}, 0)
-	case p.readAhead > 0 && n <= windowSize && off+n <= p.chunk.end:
+	case !p.file.isRemote() && p.readAhead > 0 && n <= windowSize && off+n <= p.chunk.end:
 		err = p.copyTiles(n)
 	default:
+		if p.file.isRemote() {
+			n = max(n, min(p.readAhead, p.chunk.end-off))
+		}
 		p.window, err = container.ReadRange(p.ctx, p.file.src, source.Range{Off: off, Len: n}, 0)
 	}
 	return p.buffered(off), err

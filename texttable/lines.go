@@ -29,7 +29,7 @@ const (
 	maxMarks   = 8
 	maxPooled  = 8 << 20
 
-	// A State with a window is slow to take, so so many times its size in text has to follow it.
+	// A State with a window is slow to take, so stateShare times its size in text has to follow it.
 	smallState, stateShare = 1 << 10, 32
 )
 
